@@ -1,0 +1,29 @@
+"""What the `demo` and `small` presets of both papers share."""
+
+from typing import Any
+
+from jaxdehaze.configs.settings import DEMO_DATA
+
+SMALL: dict[str, Any] = {
+    # Zooming out lets a small crop show most of a scene, as the network's global pooling will see it in use.
+    "data.crop": 96,
+    "data.zoom_out": 5.0,
+    "loss.vgg": "vgg16",
+    "train.batch_size": 4,
+    "train.warmup_steps": 50,
+    "train.average_decay": 0.99,
+    "train.log_every": 50,
+    "train.evaluate_every": 500,
+    "train.checkpoint_every": 500,
+}
+
+DEMO: dict[str, Any] = SMALL | {
+    "data.root": DEMO_DATA,
+    "data.haze": "varied",
+    "data.crop": 64,
+    "data.recolour": True,
+    "data.validation_scenes": 2,
+    "data.validation_images": 8,
+    "train.evaluate_every": 200,
+    "train.checkpoint_every": 200,
+}

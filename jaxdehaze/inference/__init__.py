@@ -1,0 +1,1 @@
+"""Dehazing arrays and files of any size."""

@@ -1,0 +1,61 @@
+"""A transformer layer on feature maps, with attention in windows."""
+
+import jax
+import jax.numpy as jnp
+import numpy as np
+from flax import nnx
+
+from jaxdehaze.layers.convolution import Conv
+from jaxdehaze.layers.parameters import constant_parameter
+from jaxdehaze.ops.windows import window_attention
+
+
+class LayerNorm(nnx.Module):
+    """Normalises each pixel's channels, in float32 at least."""
+
+    def __init__(self, width: int) -> None:
+        self.scale = constant_parameter((width,), 1)
+        self.bias = constant_parameter((width,), 0)
+
+    def __call__(self, x: jax.Array) -> jax.Array:
+        precise = x.astype(jnp.promote_types(x.dtype, jnp.float32))
+        centred = precise - precise.mean(axis=-1, keepdims=True)
+        normal = centred * jax.lax.rsqrt(jnp.square(centred).mean(axis=-1, keepdims=True) + 1e-5)
+        return (normal * self.scale[...] + self.bias[...]).astype(x.dtype)
+
+
+class WindowAttention(nnx.Module):
+    """Multi-head self-attention. A learned bias for each relative position is the position encoding."""
+
+    def __init__(self, width: int, heads: int, window: int, shift: int, rng: np.random.Generator) -> None:
+        self.query = Conv(width, width, 1, rng)
+        self.key = Conv(width, width, 1, rng)
+        self.value = Conv(width, width, 1, rng)
+        self.position_bias = nnx.Param(0.02 * rng.standard_normal((heads, 2 * window - 1, 2 * window - 1), np.float32))
+        self.project = Conv(width, width, 1, rng)
+        self.shift = shift
+
+    def __call__(self, x: jax.Array) -> jax.Array:
+        bias = jnp.asarray(self.position_bias[...], x.dtype)
+        return self.project(window_attention(self.query(x), self.key(x), self.value(x), bias, self.shift))
+
+
+class TransformerLayer(nnx.Module):
+    """With `rematerialise` set, training keeps only the layer's input and computes the rest again."""
+
+    def __init__(
+        self, width: int, heads: int, window: int, shift: int, ffn_ratio: int, rng: np.random.Generator
+    ) -> None:
+        self.attention_norm = LayerNorm(width)
+        self.attention = WindowAttention(width, heads, window, shift, rng)
+        self.ffn_norm = LayerNorm(width)
+        self.expand = Conv(width, ffn_ratio * width, 1, rng)
+        self.reduce = Conv(ffn_ratio * width, width, 1, rng)
+        self.rematerialise = False
+
+    def __call__(self, x: jax.Array) -> jax.Array:
+        def layer(x: jax.Array) -> jax.Array:
+            x = x + self.attention(self.attention_norm(x))
+            return x + self.reduce(nnx.gelu(self.expand(self.ffn_norm(x)), approximate=False))
+
+        return jax.checkpoint(layer)(x) if self.rematerialise else layer(x)

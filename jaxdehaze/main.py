@@ -1,0 +1,8 @@
+"""`python -m jaxdehaze.main --config configs/c2p.py`: the same as `jaxdehaze train`."""
+
+import sys
+
+from jaxdehaze.cli import main
+
+if __name__ == "__main__":
+    sys.exit(main(["train", *sys.argv[1:]]))

@@ -1,0 +1,47 @@
+"""The table of trainable networks. A new one is a file beside this one and a row in `NETWORKS`."""
+
+import dataclasses
+from collections.abc import Mapping
+from typing import Any
+
+import numpy as np
+
+from jaxdehaze.errors import require_choice
+from jaxdehaze.models.c2pnet import C2PNet, C2PNetConfig
+from jaxdehaze.models.cmtnet import CMTNet, CMTNetConfig
+from jaxdehaze.records import record_from_mapping
+
+Network = Any
+"""An `nnx.Module` with a `config` dataclass that maps hazy [N, H, W, 3] images to restored ones."""
+
+NETWORKS: dict[str, tuple[type, type]] = {
+    "c2pnet": (C2PNet, C2PNetConfig),
+    "cmtnet": (CMTNet, CMTNetConfig),
+}
+
+
+def build_network(description: Mapping[str, Any], seed: int = 0) -> Network:
+    """A freshly initialised network from its `name` and any fields of its config."""
+    fields = dict(description)
+    name = fields.pop("name", None)
+    require_choice("model.name", name, NETWORKS)
+    network_type, config_type = NETWORKS[name]
+    return network_type(record_from_mapping(config_type, fields, "model."), np.random.default_rng(seed))
+
+
+def describe_network(network: Network) -> dict[str, Any]:
+    """The inverse of `build_network`, with every field spelt out."""
+    name = next(name for name, (network_type, _) in NETWORKS.items() if type(network) is network_type)
+    return {"name": name, **dataclasses.asdict(network.config)}
+
+
+def set_execution(network: Network, precision: str, rematerialise: bool = False) -> None:
+    """Choose how the network computes. Neither choice is part of its architecture or its weights file."""
+    dtype = None if precision == "float32" else precision
+    network.set_attributes(dtype=dtype, rematerialise=rematerialise, raise_if_not_found=False)
+
+
+def default_description(name: str) -> dict[str, Any]:
+    """The named network at its paper's size."""
+    require_choice("model.name", name, NETWORKS)
+    return {"name": name, **dataclasses.asdict(NETWORKS[name][1]())}

@@ -1,0 +1,81 @@
+"""Convolution, and the one place that picks how to compute it on the device at hand."""
+
+import functools
+from typing import Literal
+
+import jax
+import jax.numpy as jnp
+import numpy as np
+
+from jaxdehaze.ops.extent import fill_padding, picture_size
+from jaxdehaze.ops.folding import Affine, fold, remove_border_excess
+from jaxdehaze.ops.kernel_gradient import kernel_gradient
+from jaxdehaze.ops.plain_convolution import plain_convolution
+from jaxdehaze.ops.winograd import winograd_convolution
+
+Route = Literal["plain", "cpu", "cpu_winograd"]
+
+# Outside these widths Winograd's transforms cost more than the multiplications that they save.
+_WINOGRAD_CHANNELS = range(32, 257)
+
+
+@functools.cache
+def route() -> Route:
+    if jax.default_backend() != "cpu":
+        return "plain"
+    # With AVX-512, multiplying is so cheap that Winograd's extra passes over memory never pay.
+    extensions = np.show_config(mode="dicts")["SIMD Extensions"].get("found", [])
+    return "cpu" if {"X86_V4", "AVX512F"} & set(extensions) else "cpu_winograd"
+
+
+def convolve(x: jax.Array, kernel: jax.Array, stride: int = 1) -> jax.Array:
+    """Convolve with an odd, square kernel and zero padding: [N, H, W, in] → [N, ⌈H/stride⌉, ⌈W/stride⌉, out]."""
+    if kernel.shape[0] == 1:
+        return x[:, ::stride, ::stride] @ kernel[0, 0]
+    x = fill_padding(x)
+    if route() == "plain":
+        return plain_convolution(x, kernel, stride)
+    return _cpu_convolution(x, kernel) if stride == 1 else _strided_cpu_convolution(x, kernel, stride)
+
+
+def convolve_twice(x: jax.Array, first: Affine, second: Affine) -> jax.Array:
+    """Two 3×3 convolutions in a row, with their biases. Fast when the second has few outputs."""
+    if route() == "plain":
+        return convolve(convolve(x, first[0]) + first[1], second[0]) + second[1]
+    x = fill_padding(x)
+    kernel, bias = fold(first, second)
+    return remove_border_excess(_cpu_convolution(x, kernel) + bias, x, first, second[0], picture_size(x))
+
+
+def convolve_transposed(x: jax.Array, kernel: jax.Array) -> jax.Array:
+    """A transposed convolution whose stride is its kernel's size: each pixel becomes a block of pixels."""
+    batch, height, width, _ = x.shape
+    blocks = jnp.einsum("nhwi,yxio->nhywxo", x, kernel)
+    return blocks.reshape(batch, height * kernel.shape[0], width * kernel.shape[1], -1)
+
+
+def _cpu_forward(x: jax.Array, kernel: jax.Array) -> jax.Array:
+    size, _, inputs, outputs = kernel.shape
+    suits_winograd = size == 3 and inputs in _WINOGRAD_CHANNELS and outputs in _WINOGRAD_CHANNELS
+    # The transforms amplify rounding errors, which bfloat16 cannot afford.
+    if route() == "cpu_winograd" and suits_winograd and x.dtype != jnp.bfloat16:
+        return winograd_convolution(x, kernel)
+    return plain_convolution(x, kernel)
+
+
+def _cpu_backward(operands: tuple[jax.Array, jax.Array], cotangent: jax.Array) -> tuple[jax.Array, jax.Array]:
+    x, kernel = operands
+    return _cpu_forward(cotangent, kernel[::-1, ::-1].swapaxes(2, 3)), kernel_gradient(x, cotangent, kernel.shape[0])
+
+
+_cpu_convolution = jax.custom_vjp(_cpu_forward)
+_cpu_convolution.defvjp(lambda x, kernel: (_cpu_forward(x, kernel), (x, kernel)), _cpu_backward)
+
+
+def _strided_cpu_convolution(x: jax.Array, kernel: jax.Array, stride: int) -> jax.Array:
+    """One matrix product over gathered patches, whose gradients are matrix products too."""
+    _, height, width, _ = x.shape
+    size = kernel.shape[0]
+    x = jnp.pad(x, ((0, 0), (size // 2, size // 2), (size // 2, size // 2), (0, 0)))
+    taps = [x[:, i : i + height : stride, j : j + width : stride] for i in range(size) for j in range(size)]
+    return jnp.concatenate(taps, axis=-1) @ kernel.reshape(-1, kernel.shape[-1])

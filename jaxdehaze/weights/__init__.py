@@ -1,0 +1,1 @@
+"""Saving and loading weights, and importing those of other programs."""
