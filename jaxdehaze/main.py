@@ -2,7 +2,7 @@
 
 import sys
 
-from jaxdehaze.cli import main
+from jaxdehaze.cli import launch
 
 if __name__ == "__main__":
-    sys.exit(main(["train", *sys.argv[1:]]))
+    sys.exit(launch("train"))

@@ -6,19 +6,25 @@ import sys
 from collections.abc import Sequence
 
 from jaxdehaze.cli.arguments import parse_arguments
-from jaxdehaze.cli.runtime import prepare_process
+from jaxdehaze.cli.runtime import cache_compiled_programs, restart_with_huge_pages
 from jaxdehaze.errors import InputError
 
 _INTERRUPTED = 130
 
 
-def main(argv: Sequence[str] | None = None) -> int:
+def launch(*leading: str) -> int:
+    """The entry point of a process. Programs that only want to run a command call `main`."""
+    restart_with_huge_pages()
+    return main([*leading, *sys.argv[1:]])
+
+
+def main(argv: Sequence[str]) -> int:
     arguments = parse_arguments(argv)
     logger = logging.getLogger("jaxdehaze")
     logger.handlers, logger.propagate = [logging.StreamHandler()], False
     logger.setLevel(logging.INFO)
     try:
-        prepare_process()
+        cache_compiled_programs()
         importlib.import_module(f"jaxdehaze.cli.{arguments.module}").execute(arguments)
     except (InputError, OSError) as error:
         print(f"jaxdehaze: error: {error}", file=sys.stderr)

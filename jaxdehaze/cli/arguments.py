@@ -10,7 +10,7 @@ from jaxdehaze.media.folders import FORMATS
 _MODEL_HELP = "dcp, none, a .safetensors file or a work directory"
 
 
-def parse_arguments(argv: Sequence[str] | None) -> argparse.Namespace:
+def parse_arguments(argv: Sequence[str]) -> argparse.Namespace:
     parser = argparse.ArgumentParser(prog="jaxdehaze", description="Single-image dehazing on JAX and Flax.")
     commands = parser.add_subparsers(required=True, metavar="COMMAND")
 

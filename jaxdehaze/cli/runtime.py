@@ -1,25 +1,26 @@
 """Process-wide tuning. A command may do this; the library must not do it to its host."""
 
-import ctypes
+import os
 import platform
+import sys
 
 from jaxdehaze.storage import cache_folder
 
+HUGE_PAGES = {"GLIBC_TUNABLES": "glibc.malloc.hugetlb=1"}
 _COMPILE_CACHE_BYTES = 1 << 30
-_M_TRIM_THRESHOLD, _M_MMAP_MAX, _M_ARENA_MAX = -1, -4, -8  # from glibc's malloc.h
 
 
-def keep_freed_memory() -> None:
-    """XLA frees its scratch memory after every call, and having the kernel map it afresh can take a third of a step."""
-    if platform.libc_ver()[0] == "glibc":
-        mallopt = ctypes.CDLL(None).mallopt
-        mallopt(_M_ARENA_MAX, 1)
-        mallopt(_M_MMAP_MAX, 0)
-        mallopt(_M_TRIM_THRESHOLD, -1)
+def restart_with_huge_pages() -> None:
+    """XLA maps its scratch memory afresh for every call, which in 4 kB pages can take a third of a train step.
+
+    glibc reads the setting only at start-up. Under a debugger or in a notebook the process is not ours to restart.
+    """
+    launched_alone = sys.orig_argv[1:] in (sys.argv, ["-m", "jaxdehaze.main", *sys.argv[1:]])
+    if launched_alone and platform.libc_ver()[0] == "glibc" and "GLIBC_TUNABLES" not in os.environ:
+        os.execve(sys.executable, [sys.executable, *sys.orig_argv[1:]], os.environ | HUGE_PAGES)
 
 
-def prepare_process() -> None:
-    keep_freed_memory()
+def cache_compiled_programs() -> None:
     import jax
 
     if jax.config.jax_compilation_cache_dir is None:

@@ -7,7 +7,13 @@ from flax import nnx
 
 from jaxdehaze.layers.convolution import Conv
 from jaxdehaze.layers.parameters import constant_parameter
-from jaxdehaze.ops.windows import window_attention
+from jaxdehaze.ops.windows import Windows, attend
+
+
+@jax.checkpoint
+def gelu(x: jax.Array) -> jax.Array:
+    """The exact GELU. `jax.nn.gelu` goes through the slower erfc, and stores several copies for the gradient."""
+    return 0.5 * x * (1 + jax.lax.erf(x * 0.5**0.5))
 
 
 class LayerNorm(nnx.Module):
@@ -28,16 +34,15 @@ class WindowAttention(nnx.Module):
     """Multi-head self-attention. A learned bias for each relative position is the position encoding."""
 
     def __init__(self, width: int, heads: int, window: int, shift: int, rng: np.random.Generator) -> None:
-        self.query = Conv(width, width, 1, rng)
-        self.key = Conv(width, width, 1, rng)
-        self.value = Conv(width, width, 1, rng)
+        self.query_key_value = Conv(width, 3 * width, 1, rng)
         self.position_bias = nnx.Param(0.02 * rng.standard_normal((heads, 2 * window - 1, 2 * window - 1), np.float32))
         self.project = Conv(width, width, 1, rng)
-        self.shift = shift
+        self.windows = Windows(window, shift)
 
     def __call__(self, x: jax.Array) -> jax.Array:
         bias = jnp.asarray(self.position_bias[...], x.dtype)
-        return self.project(window_attention(self.query(x), self.key(x), self.value(x), bias, self.shift))
+        attended = attend(self.query_key_value(self.windows.split(x)), bias, self.windows.together(x))
+        return self.windows.join(self.project(attended), like=x)
 
 
 class TransformerLayer(nnx.Module):
@@ -56,6 +61,6 @@ class TransformerLayer(nnx.Module):
     def __call__(self, x: jax.Array) -> jax.Array:
         def layer(x: jax.Array) -> jax.Array:
             x = x + self.attention(self.attention_norm(x))
-            return x + self.reduce(nnx.gelu(self.expand(self.ffn_norm(x)), approximate=False))
+            return x + self.reduce(gelu(self.expand(self.ffn_norm(x))))
 
         return jax.checkpoint(layer)(x) if self.rematerialise else layer(x)

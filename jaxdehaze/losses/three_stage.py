@@ -41,6 +41,12 @@ def _quarter(images: jax.Array, which: jax.Array) -> jax.Array:
     return jax.lax.select_n(jnp.broadcast_to(which[:, None, None, None], quarters[0].shape), *quarters)
 
 
+def draw_quarters(key: jax.Array, count: int) -> tuple[jax.Array, jax.Array]:
+    """For each image, the anchor's quarter and a different one."""
+    further, own = jnp.divmod(jax.random.randint(key, (count,), 4, 16), 4)
+    return own, (own + further) % 4
+
+
 def _half_size(images: jax.Array) -> jax.Array:
     batch, height, width = len(images), images.shape[1] // 2, images.shape[2] // 2
     return images[:, : 2 * height, : 2 * width].reshape(batch, height, 2, width, 2, 3).mean(axis=(2, 4))
@@ -103,17 +109,16 @@ class ThreeStageObjective:
         metrics = {"smooth_l1": loss}
         if vgg is None:
             return loss, metrics
-        window_key, own_key, another_key = jax.random.split(context.key, 3)
+        window_key = jax.random.fold_in(context.key, 1)
         restored, clear, hazy = random_window([restored, batch["clear"], batch["hazy"]], self._side, window_key)
         if options.perceptual_weight:
             metrics["perceptual"] = perceptual_loss(vgg, restored, clear)
             loss += options.perceptual_weight * metrics["perceptual"]
         if options.contrastive_weight:
-            own = jax.random.randint(own_key, (len(clear),), 0, 4)
-            another = (own + jax.random.randint(another_key, own.shape, 1, 4)) % 4
+            quarters = draw_quarters(context.key, len(clear))
             windows = batch | {"clear": clear, "hazy": hazy}
             metrics["contrastive"] = contrastive_loss(
-                vgg, restored, windows, (own, another), options.temperature, options.stages
+                vgg, restored, windows, quarters, options.temperature, options.stages
             )
             loss += options.contrastive_weight * metrics["contrastive"]
         return loss, metrics

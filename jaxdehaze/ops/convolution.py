@@ -10,6 +10,7 @@ import numpy as np
 from jaxdehaze.ops.extent import fill_padding, picture_size
 from jaxdehaze.ops.folding import Affine, fold, remove_border_excess
 from jaxdehaze.ops.kernel_gradient import kernel_gradient
+from jaxdehaze.ops.matrix_product import matrix_product
 from jaxdehaze.ops.plain_convolution import plain_convolution
 from jaxdehaze.ops.winograd import winograd_convolution
 
@@ -17,6 +18,8 @@ Route = Literal["plain", "cpu", "cpu_winograd"]
 
 # Outside these widths Winograd's transforms cost more than the multiplications that they save.
 _WINOGRAD_CHANNELS = range(32, 257)
+# Below this, correcting the border costs what folding saves.
+_LEAST_CHANNELS_TO_FOLD = 48
 
 
 @functools.cache
@@ -31,27 +34,40 @@ def route() -> Route:
 def convolve(x: jax.Array, kernel: jax.Array, stride: int = 1) -> jax.Array:
     """Convolve with an odd, square kernel and zero padding: [N, H, W, in] → [N, ⌈H/stride⌉, ⌈W/stride⌉, out]."""
     if kernel.shape[0] == 1:
-        return x[:, ::stride, ::stride] @ kernel[0, 0]
+        return project(x[:, ::stride, ::stride], kernel[0, 0])
     x = fill_padding(x)
     if route() == "plain":
         return plain_convolution(x, kernel, stride)
-    return _cpu_convolution(x, kernel) if stride == 1 else _strided_cpu_convolution(x, kernel, stride)
+    # XLA's fast CPU kernels refuse a map that is smaller than the kernel.
+    if stride > 1 or min(x.shape[1:3]) < kernel.shape[0]:
+        return _patch_product(x, kernel, stride)
+    return _cpu_convolution(x, kernel)
+
+
+def project(x: jax.Array, matrix: jax.Array) -> jax.Array:
+    """A 1×1 convolution: [N, H, W, in] times [in, out]."""
+    if route() == "plain":
+        return x @ matrix
+    return matrix_product(x.reshape(-1, x.shape[-1]), matrix).reshape(*x.shape[:-1], -1)
 
 
 def convolve_twice(x: jax.Array, first: Affine, second: Affine) -> jax.Array:
     """Two 3×3 convolutions in a row, with their biases. Fast when the second has few outputs."""
-    if route() == "plain":
+    if route() == "plain" or x.shape[-1] < _LEAST_CHANNELS_TO_FOLD:
         return convolve(convolve(x, first[0]) + first[1], second[0]) + second[1]
     x = fill_padding(x)
     kernel, bias = fold(first, second)
-    return remove_border_excess(_cpu_convolution(x, kernel) + bias, x, first, second[0], picture_size(x))
+    # Computing the thin border again costs less than storing its many small intermediates.
+    exact = jax.checkpoint(functools.partial(remove_border_excess, size=picture_size(x)), prevent_cse=False)
+    return exact(_cpu_convolution(x, kernel) + bias, x, first, second[0])
 
 
 def convolve_transposed(x: jax.Array, kernel: jax.Array) -> jax.Array:
     """A transposed convolution whose stride is its kernel's size: each pixel becomes a block of pixels."""
     batch, height, width, _ = x.shape
-    blocks = jnp.einsum("nhwi,yxio->nhywxo", x, kernel)
-    return blocks.reshape(batch, height * kernel.shape[0], width * kernel.shape[1], -1)
+    size, _, inputs, _ = kernel.shape
+    blocks = project(x, kernel.transpose(2, 0, 1, 3).reshape(inputs, -1)).reshape(batch, height, width, size, -1)
+    return blocks.swapaxes(2, 3).reshape(batch, height * size, width * size, -1)
 
 
 def _cpu_forward(x: jax.Array, kernel: jax.Array) -> jax.Array:
@@ -72,10 +88,10 @@ _cpu_convolution = jax.custom_vjp(_cpu_forward)
 _cpu_convolution.defvjp(lambda x, kernel: (_cpu_forward(x, kernel), (x, kernel)), _cpu_backward)
 
 
-def _strided_cpu_convolution(x: jax.Array, kernel: jax.Array, stride: int) -> jax.Array:
+def _patch_product(x: jax.Array, kernel: jax.Array, stride: int) -> jax.Array:
     """One matrix product over gathered patches, whose gradients are matrix products too."""
     _, height, width, _ = x.shape
     size = kernel.shape[0]
     x = jnp.pad(x, ((0, 0), (size // 2, size // 2), (size // 2, size // 2), (0, 0)))
     taps = [x[:, i : i + height : stride, j : j + width : stride] for i in range(size) for j in range(size)]
-    return jnp.concatenate(taps, axis=-1) @ kernel.reshape(-1, kernel.shape[-1])
+    return project(jnp.concatenate(taps, axis=-1), kernel.reshape(-1, kernel.shape[-1]))

@@ -3,6 +3,7 @@
 import jax
 import jax.numpy as jnp
 
+from jaxdehaze.ops.convolution import project
 from jaxdehaze.ops.extent import fill_padding
 
 
@@ -42,4 +43,4 @@ def deformable_convolution(x: jax.Array, offsets: jax.Array, kernel: jax.Array) 
     rows = jnp.arange(height)[:, None, None] + (tap_rows - size // 2) + offsets[..., 0::2]
     columns = jnp.arange(width)[:, None] + (tap_columns - size // 2) + offsets[..., 1::2]
     samples = sample_bilinear(x, rows, columns)
-    return samples.reshape(batch, height, width, -1) @ kernel.reshape(-1, kernel.shape[-1])
+    return project(samples.reshape(batch, height, width, -1), kernel.reshape(-1, kernel.shape[-1]))

@@ -1,5 +1,7 @@
 """Self-attention within square windows (Liu et al. 2021), at any image size."""
 
+from dataclasses import dataclass
+
 import jax
 import jax.numpy as jnp
 import numpy as np
@@ -7,49 +9,67 @@ import numpy as np
 from jaxdehaze.ops.extent import inside_picture
 
 
-def _split(x: jax.Array, window: int, shift: int) -> jax.Array:
-    """[N, H, W, ...] → [N, windows, window², ...]. Rolling packs the cut windows of opposite edges together."""
-    batch, height, width, *rest = x.shape
-    x = jnp.pad(x, ((0, 0), (0, -height % window), (0, -width % window), *[(0, 0)] * len(rest)))
-    x = jnp.roll(x, (-shift, -shift), axis=(1, 2)) if shift else x
-    x = x.reshape(batch, x.shape[1] // window, window, x.shape[2] // window, window, *rest)
-    return x.swapaxes(2, 3).reshape(batch, -1, window * window, *rest)
+@dataclass(frozen=True)
+class Windows:
+    """A grid of side×side windows that starts `shift` pixels in from the top left."""
+
+    side: int
+    shift: int
+
+    def split(self, x: jax.Array) -> jax.Array:
+        """[N, H, W, C] → [N, windows, side², C]. The cut windows of opposite edges are packed together."""
+        batch, height, width, channels = x.shape
+        x = _roll(jnp.pad(x, ((0, 0), (0, -height % self.side), (0, -width % self.side), (0, 0))), self.shift)
+        x = x.reshape(batch, x.shape[1] // self.side, self.side, -1, self.side, channels)
+        return x.swapaxes(2, 3).reshape(batch, -1, self.side**2, channels)
+
+    def join(self, windows: jax.Array, like: jax.Array) -> jax.Array:
+        """The inverse of `split(like)`."""
+        batch, height, width, _ = like.shape
+        down, across = -(-height // self.side), -(-width // self.side)
+        x = windows.reshape(batch, down, across, self.side, self.side, -1).swapaxes(2, 3)
+        return _roll(x.reshape(batch, down * self.side, across * self.side, -1), -self.shift)[:, :height, :width]
+
+    def together(self, x: jax.Array) -> jax.Array:
+        """[windows, side², side²]: whether two packed pixels of `x` share a window. Padding keeps to itself."""
+        label = 1 + 2 * (jnp.arange(x.shape[1]) < self.shift)[:, None] + (jnp.arange(x.shape[2]) < self.shift)
+        labels = self.split(jnp.where(inside_picture(x), label, 0)[None, ..., None])[0]
+        return labels == labels.mT
 
 
-def _join(windows: jax.Array, height: int, width: int, window: int, shift: int) -> jax.Array:
-    batch, down, across = len(windows), -(-height // window), -(-width // window)
-    x = windows.reshape(batch, down, across, window, window, -1).swapaxes(2, 3)
-    x = x.reshape(batch, down * window, across * window, -1)
-    return (jnp.roll(x, (shift, shift), axis=(1, 2)) if shift else x)[:, :height, :width]
+def _roll(x: jax.Array, shift: int) -> jax.Array:
+    """Up and to the left. The gradient of a split is one copy, where that of `jnp.roll` pads and adds."""
+    for axis in (1, 2) if shift else ():
+        x = jnp.concatenate(jnp.split(x, [shift % x.shape[axis]], axis)[::-1], axis)
+    return x
 
 
-def _bias_between_pixels(table: jax.Array, window: int) -> jax.Array:
-    """[heads, 2·window − 1, 2·window − 1], indexed by query minus key → [heads, window², window²]."""
-    distance = np.subtract.outer(np.arange(window), np.arange(window)) + window - 1
-    pick = jnp.asarray(distance[..., None] == np.arange(2 * window - 1), table.dtype)
+def _bias_between_pixels(table: jax.Array) -> jax.Array:
+    """[heads, 2·side − 1, 2·side − 1], indexed by query minus key → [heads, side², side²]."""
+    side = (table.shape[1] + 1) // 2
+    distance = np.subtract.outer(np.arange(side), np.arange(side)) + side - 1
+    pick = jnp.asarray(distance[..., None] == np.arange(2 * side - 1), table.dtype)
     # A product with one-hot rows, since the gradient of an index lookup is a slow scatter.
-    bias = jnp.einsum("hyx,ijy,klx->hikjl", table, pick, pick, precision="highest")
-    return bias.reshape(-1, window * window, window * window)
+    return jnp.einsum("hyx,ijy,klx->hikjl", table, pick, pick, precision="highest").reshape(-1, side**2, side**2)
 
 
-def window_attention(query: jax.Array, key: jax.Array, value: jax.Array, bias: jax.Array, shift: int) -> jax.Array:
-    """softmax(q·kᵀ/√d + B)·v among the pixels of each window: [N, H, W, C] → [N, H, W, C].
+@jax.custom_jvp
+def _softmax(scores: jax.Array) -> jax.Array:
+    return jax.nn.softmax(scores)
 
-    `bias` is [heads, 2·window − 1, 2·window − 1]. The grid of windows starts `shift` pixels in from the top left.
-    Windows cut by the picture's edge attend to the pixels that they have.
-    """
-    batch, height, width, channels = query.shape
-    heads, window = bias.shape[0], (bias.shape[1] + 1) // 2
 
-    # Pixels that share a packed window belong together if their labels are equal. Padding is labelled 0.
-    label = 1 + 2 * (jnp.arange(height) < shift)[:, None] + (jnp.arange(width) < shift)
-    labels = _split(jnp.where(inside_picture(query), label, 0)[None], window, shift)
-    together = labels[:, :, None, :, None] == labels[:, :, None, None, :]
+@_softmax.defjvp
+def _softmax_change(primals: tuple[jax.Array], tangents: tuple[jax.Array]) -> tuple[jax.Array, jax.Array]:
+    """In terms of the result alone, which the product with the values stores anyway."""
+    weights = _softmax(*primals)
+    return weights, weights * (tangents[0] - (weights * tangents[0]).sum(axis=-1, keepdims=True))
 
+
+def attend(query_key_value: jax.Array, position_bias: jax.Array, together: jax.Array) -> jax.Array:
+    """softmax(q·kᵀ/√d + B)·v in each window: [N, windows, side², 3C] → [N, windows, side², C]."""
+    *leading, _ = query_key_value.shape
     query, key, value = (
-        _split(part.reshape(batch, height, width, heads, -1), window, shift) for part in (query, key, value)
-    )
-    scores = jnp.einsum("nwqhd,nwkhd->nwhqk", query * (channels // heads) ** -0.5, key)
-    scores = jnp.where(together, scores + _bias_between_pixels(bias, window), -jnp.inf)
-    attended = jnp.einsum("nwhqk,nwkhd->nwqhd", jax.nn.softmax(scores), value)
-    return _join(attended, height, width, window, shift)
+        part.reshape(*leading, len(position_bias), -1).swapaxes(2, 3) for part in jnp.split(query_key_value, 3, -1)
+    )  # [N, windows, heads, side², d]
+    scores = (query * query.shape[-1] ** -0.5) @ key.mT + _bias_between_pixels(position_bias)
+    return (_softmax(jnp.where(together[:, None], scores, -jnp.inf)) @ value).swapaxes(2, 3).reshape(*leading, -1)

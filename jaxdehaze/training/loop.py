@@ -16,7 +16,7 @@ from jaxdehaze.configs.settings import Settings, settings_from
 from jaxdehaze.data.training_data import TrainingData
 from jaxdehaze.errors import InputError, require
 from jaxdehaze.inference.dehazer import Dehazer, require_memory
-from jaxdehaze.layers.parameters import count_parameters, parameters_of, with_parameters
+from jaxdehaze.layers.parameters import count_parameters
 from jaxdehaze.losses import build_objective
 from jaxdehaze.losses.objective import Metrics
 from jaxdehaze.models import Network, build_network, describe_network, set_execution
@@ -24,7 +24,7 @@ from jaxdehaze.training.checkpoints import Checkpoints
 from jaxdehaze.training.devices import shardings_for
 from jaxdehaze.training.interruption import stop_requests
 from jaxdehaze.training.journal import Journal
-from jaxdehaze.training.state import TrainState
+from jaxdehaze.training.state import TrainState, from_vector
 from jaxdehaze.training.step import jit_train_step
 from jaxdehaze.training.validation import validate
 from jaxdehaze.training.workdir import CHECKPOINTS, claimed, record_run, require_same_run
@@ -64,7 +64,7 @@ class _Run:
         self._describe()
         self.replicated, self.split = shardings_for(settings.train.micro_batch_size)
         self.vgg = jax.device_put(vgg, self.replicated)
-        self.state = TrainState.start(parameters_of(self.network), settings.train.seed, self.replicated)
+        self.state = TrainState.start(self.network, settings.train.seed, self.replicated)
         self.dehazer = Dehazer(self.network)
 
     def _describe(self) -> None:
@@ -150,7 +150,7 @@ class _Run:
         bar.set_postfix_str(summary)
 
     def _model(self) -> Network:
-        return with_parameters(self.network, jax.device_get(self.state.average))
+        return from_vector(self.network, np.array(self.state.average))
 
     def _evaluate(self, step: int) -> None:
         self.dehazer.network = jax.device_put(self._model())

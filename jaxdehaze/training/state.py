@@ -1,5 +1,6 @@
 """All that a run must remember."""
 
+import math
 from typing import Self
 
 import jax
@@ -7,7 +8,26 @@ import numpy as np
 from flax import struct
 
 from jaxdehaze.curriculum import Curriculum
-from jaxdehaze.layers.parameters import Parameters
+from jaxdehaze.layers.parameters import parameters_of, with_parameters
+from jaxdehaze.models import Network
+
+
+def to_vector(network: Network) -> np.ndarray:
+    """The parameters end to end, in the order of their names.
+
+    The optimiser works on this one array. Tensor by tensor, it would compile for longer than the network does.
+    """
+    return np.concatenate([np.ravel(array) for _, array in sorted(parameters_of(network).items())])
+
+
+def from_vector(network: Network, vector: jax.Array | np.ndarray) -> Network:
+    """A copy of `network` that holds the parameters in `vector`."""
+    shapes = {name: array.shape for name, array in sorted(parameters_of(network).items())}
+    split = np.split if isinstance(vector, np.ndarray) else jax.numpy.split
+    parts = split(vector, np.cumsum([math.prod(shape) for shape in shapes.values()])[:-1].tolist())
+    return with_parameters(
+        network, {name: part.reshape(shapes[name]) for name, part in zip(shapes, parts, strict=True)}
+    )
 
 
 @struct.dataclass
@@ -15,15 +35,16 @@ class AdamState:
     """Optax's state under names of our own, so that checkpoints outlive its versions."""
 
     count: jax.Array
-    mu: Parameters
-    nu: Parameters
+    mu: jax.Array
+    nu: jax.Array
 
 
 @struct.dataclass
 class TrainState:
     step: jax.Array
-    parameters: Parameters
-    average: Parameters
+    parameters: jax.Array
+    """See `to_vector`."""
+    average: jax.Array
     """The parameters' moving average, which is what gets evaluated and saved as the model."""
     optimiser: AdamState
     curriculum: Curriculum
@@ -31,9 +52,17 @@ class TrainState:
     """Raw key data. It never changes: each step folds its own number into it."""
 
     @classmethod
-    def start(cls, parameters: Parameters, seed: int, sharding: jax.sharding.Sharding) -> Self:
-        zeros = jax.tree.map(np.zeros_like, parameters)
-        zero, key = np.int32(0), np.array([0, seed], np.uint32)
-        state = cls(zero, parameters, parameters, AdamState(zero, zeros, zeros), Curriculum.start(), key)  # type: ignore[arg-type]
-        # The step donates its state, so no two leaves may share memory.
-        return jax.device_put(jax.tree.map(np.array, state), sharding)
+    def start(cls, network: Network, seed: int, sharding: jax.sharding.Sharding | None = None) -> Self:
+        def place(value: np.ndarray | np.generic) -> jax.Array:
+            # A copy each time: the step donates its state, so no two leaves may share memory.
+            return jax.device_put(np.array(value), sharding)
+
+        vector, zero = to_vector(network), np.int32(0)
+        return cls(
+            step=place(zero),
+            parameters=place(vector),
+            average=place(vector),
+            optimiser=AdamState(place(zero), place(np.zeros_like(vector)), place(np.zeros_like(vector))),
+            curriculum=jax.tree.map(place, Curriculum.start()),
+            key=place(np.array([0, seed], np.uint32)),
+        )

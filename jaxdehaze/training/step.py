@@ -8,12 +8,11 @@ import jax.numpy as jnp
 import optax
 
 from jaxdehaze.configs.settings import TrainSettings
-from jaxdehaze.layers.parameters import Parameters, with_parameters
 from jaxdehaze.losses.objective import Batch, Context, Metrics, Objective
 from jaxdehaze.metrics.fidelity import psnr
 from jaxdehaze.models import Network
 from jaxdehaze.models.vgg import VGG
-from jaxdehaze.training.state import AdamState, TrainState
+from jaxdehaze.training.state import AdamState, TrainState, from_vector
 
 
 def learning_rate(step: jax.Array, settings: TrainSettings) -> jax.Array:
@@ -27,9 +26,9 @@ def train_step(
 ) -> tuple[TrainState, Metrics]:
     """One update from a batch whose images are uint8. If it would not be finite, only the step number moves."""
 
-    def loss_of(parameters: Parameters, batch: Batch, key: jax.Array) -> tuple[jax.Array, Metrics]:
+    def loss_of(parameters: jax.Array, batch: Batch, key: jax.Array) -> tuple[jax.Array, Metrics]:
         batch = {name: x / 255 if x.dtype == jnp.uint8 else x for name, x in batch.items()}
-        restored = with_parameters(network, parameters)(batch["hazy"])
+        restored = from_vector(network, parameters)(batch["hazy"])
         context = Context(vgg, key, state.curriculum.psnr, progress=state.step / settings.steps)
         loss, metrics = objective(restored, batch, context)
         return loss, metrics | {"loss": loss, "train_psnr": psnr(restored, batch["clear"]).mean()}
@@ -37,15 +36,15 @@ def train_step(
     key = jax.random.fold_in(jax.random.wrap_key_data(state.key, impl="threefry2x32"), state.step)
     gradients, metrics = _accumulate(jax.grad(loss_of, has_aux=True), state.parameters, batch, key, settings.accumulate)
 
-    norm, rate = optax.tree.norm(gradients), learning_rate(state.step, settings)
-    gradients = optax.tree.scale(jnp.minimum(1, settings.clip_norm / (norm + 1e-6)), gradients)
+    norm, rate = jnp.linalg.norm(gradients), learning_rate(state.step, settings)
+    gradients *= jnp.minimum(1, settings.clip_norm / (norm + 1e-6))
     directions, adam = optax.scale_by_adam().update(gradients, optax.ScaleByAdamState(**vars(state.optimiser)))
-    parameters = optax.tree.add_scale(state.parameters, -rate, directions)
+    parameters = state.parameters - rate * directions
     # A young average forgets faster, or it would stay near the random start.
     decay = jnp.minimum(settings.average_decay, (state.step + 1) / (state.step + 10))
     updated = state.replace(
         parameters=parameters,
-        average=optax.incremental_update(parameters, state.average, 1 - decay),
+        average=decay * state.average + (1 - decay) * parameters,
         optimiser=AdamState(*adam),
         curriculum=state.curriculum.after_step(metrics["train_psnr"], settings.steps),
     )
@@ -56,23 +55,23 @@ def train_step(
 
 
 def _accumulate(
-    gradient_of: Callable[..., tuple[Parameters, Metrics]],
-    parameters: Parameters,
+    gradient_of: Callable[..., tuple[jax.Array, Metrics]],
+    parameters: jax.Array,
     batch: Batch,
     key: jax.Array,
     count: int,
-) -> tuple[Parameters, Metrics]:
+) -> tuple[jax.Array, Metrics]:
     """The mean gradient and metrics of `count` micro-batches, taken one after another."""
     if count == 1:
         return gradient_of(parameters, batch, key)
     # Every count-th example, so that each micro-batch stays spread over the devices.
     parts = {name: x.reshape(len(x) // count, count, *x.shape[1:]).swapaxes(0, 1) for name, x in batch.items()}
 
-    def add(total: Parameters, part: tuple[Batch, jax.Array]) -> tuple[Parameters, Metrics]:
+    def add(total: jax.Array, part: tuple[Batch, jax.Array]) -> tuple[jax.Array, Metrics]:
         gradients, metrics = gradient_of(parameters, *part)
-        return optax.tree.add_scale(total, 1 / count, gradients), metrics
+        return total + gradients / count, metrics
 
-    total, metrics = jax.lax.scan(add, optax.tree.zeros_like(parameters), (parts, jax.random.split(key, count)))
+    total, metrics = jax.lax.scan(add, jnp.zeros_like(parameters), (parts, jax.random.split(key, count)))
     return total, jax.tree.map(jnp.mean, metrics)
 
 

@@ -1,0 +1,1 @@
+"""Both papers in ordinary PyTorch, written from their definitions. Tensors are NCHW."""
