@@ -63,8 +63,8 @@ def main() -> None:
     case, folder = CASES[sys.argv[1]], Path(sys.argv[2])
     if case.network:
         network = build_network({"name": case.network})
-        # Offsets start at zero, where sampling is trivial and its gradient has a kink.
-        moved = {name: p + 0.3 * ("offsets.bias" in name) for name, p in parameters_of(network).items()}
+        # Layers that start at zero would hide all that comes before them from the comparison.
+        moved = {name: p if p.any() else rng.normal(0, 0.02, p.shape) for name, p in parameters_of(network).items()}
         save_weights(folder / WEIGHTS, with_parameters(network, moved), {})
     if case.work == "folder":
         (folder / IMAGES).mkdir()

@@ -36,11 +36,11 @@ class WindowAttention(nn.Module):
         self.position_bias = nn.Parameter(torch.empty(width // HEAD_WIDTH, 2 * WINDOW - 1, 2 * WINDOW - 1))
         places = torch.cartesian_prod(torch.arange(WINDOW), torch.arange(WINDOW))
         self.register_buffer("distance", places[:, None] - places + WINDOW - 1, persistent=False)
-        self.shift = shift
+        self.norm, self.shift = nn.LayerNorm(width), shift
 
     def forward(self, x: Tensor) -> Tensor:
         n, h, w, c = x.shape
-        windows = to_windows(x, self.shift).flatten(0, 1)
+        windows = to_windows(self.norm(x), self.shift).flatten(0, 1)
         q, k, v = self.query_key_value(windows).unflatten(-1, (3, -1, HEAD_WIDTH)).permute(2, 0, 3, 1, 4)
         bias = self.position_bias[None, :, self.distance[..., 0], self.distance[..., 1]]
         if (mask := window_mask(h, w, self.shift, x.device)) is not None:
@@ -54,13 +54,13 @@ class WindowAttention(nn.Module):
 class TransformerLayer(nn.Module):
     def __init__(self, width: int, shift: int = 0) -> None:
         super().__init__()
-        self.attention_norm, self.attention = nn.LayerNorm(width), WindowAttention(width, shift)
+        self.attention = WindowAttention(width, shift)
         self.ffn_norm = nn.LayerNorm(width)
         self.expand, self.reduce = nn.Linear(width, 4 * width), nn.Linear(4 * width, width)
 
     def forward(self, x: Tensor) -> Tensor:
         x = x.permute(0, 2, 3, 1)
-        x = x + self.attention(self.attention_norm(x))
+        x = x + self.attention(x)
         return (x + self.reduce(functional.gelu(self.expand(self.ffn_norm(x))))).permute(0, 3, 1, 2)
 
 

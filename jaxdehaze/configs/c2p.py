@@ -8,13 +8,13 @@ from jaxdehaze.configs.laptop import DEMO, SMALL
 from jaxdehaze.configs.settings import config_with
 from jaxdehaze.errors import require_choice
 
-_LAPTOP = {"model.width": 16, "model.blocks": 2, "loss.vgg_crop": 32, "train.learning_rate": 2e-3}
+_LAPTOP = {"model.blocks": 1, "train.learning_rate": 2e-3}
 _UNREGULARISED = {"loss.curricular.variant": "none"}
 
 PRESETS: dict[str, dict[str, Any]] = {
     "paper": {},
-    "demo": DEMO | _LAPTOP | {"model.blocks": 1, "train.steps": 600},
-    "small": SMALL | _LAPTOP | {"train.steps": 4000},
+    "demo": DEMO | _LAPTOP | {"model.width": 16, "train.steps": 500},
+    "small": SMALL | _LAPTOP | {"model.width": 32, "train.steps": 1500},
     "ffanet": _UNREGULARISED | {"model.unit": "pixel_attention"},
     "fdu": _UNREGULARISED | {"model.unit": "fdu"},
     "pdu": _UNREGULARISED,

@@ -24,15 +24,14 @@ _LAPTOP = {
     "model.ffn_ratio": 2,
     "model.feature_blocks": 2,
     "model.haze_aware_modules": 1,
-    "loss.vgg_crop": 32,
 }
 _NO_CONTRAST = {"loss.three_stage.contrastive_weight": 0.0}
 _NO_TRANSFORMER = _NO_CONTRAST | {"model.multiscale_transformer": False}
 
 PRESETS: dict[str, dict[str, Any]] = {
     "paper": {},
-    "demo": DEMO | _LAPTOP | {"train.steps": 600},
-    "small": SMALL | _LAPTOP | {"train.steps": 4000},
+    "demo": DEMO | _LAPTOP | {"train.steps": 400},
+    "small": SMALL | _LAPTOP | {"train.steps": 2000},
     "base": _NO_TRANSFORMER | {"model.haze_aware_modules": 0, "model.mixed_blocks": False},
     "haze_aware": _NO_TRANSFORMER,
     "transformer": _NO_CONTRAST,

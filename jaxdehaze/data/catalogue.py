@@ -113,12 +113,17 @@ def _scene_id(name: str) -> str:
     return _stem(name).partition("_")[0]
 
 
+def _numbered_scene(name: str) -> str:
+    """01_GT and 01_hazy are both scene 01, but IMG_1 and IMG_2 are two scenes."""
+    return _scene_id(name) if _scene_id(name).isdecimal() else _bare_path(name)
+
+
 def _partners(
     folder: Path, names: Sequence[str], other_folder: Path, others: Sequence[str], by_scene: bool = False
 ) -> list[str]:
     """For each name, the one file of `others` with its relative path, else its stem, else its scene id."""
     rules = [(_bare_path, _bare_path), (_stem, _stem)]
-    rules += [(_scene_id, _stem), (_scene_id, _scene_id)] if by_scene else []
+    rules += [(_scene_id, _stem), (_scene_id, _numbered_scene)] if by_scene else []
     partners, pending = [""] * len(names), list(range(len(names)))
     for key_of_name, key_of_other in rules:
         index = defaultdict(list)
@@ -138,7 +143,7 @@ def _partners(
 
 
 def _number_scenes(clear: Sequence[str]) -> np.ndarray:
-    # RESIDE-6K stores 1400_1 and 1400_2 as two clear files of one scene. IMG_1 and IMG_2 are two scenes.
-    ids = {name: _scene_id(name) if _scene_id(name).isdecimal() else _bare_path(name) for name in set(clear)}
+    # By name and not by file: RESIDE-6K stores 1400_1 and 1400_2 as two clear files of one scene.
+    ids = {name: _numbered_scene(name) for name in set(clear)}
     numbers = {scene: number for number, scene in enumerate(sorted(set(ids.values())))}
     return np.array([numbers[ids[name]] for name in clear], np.int32)

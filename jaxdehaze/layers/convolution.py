@@ -5,7 +5,7 @@ import jax.numpy as jnp
 import numpy as np
 from flax import nnx
 
-from jaxdehaze.layers.parameters import uniform_parameter
+from jaxdehaze.layers.parameters import constant_parameter, uniform_parameter
 from jaxdehaze.ops.convolution import convolve, convolve_transposed, convolve_twice
 from jaxdehaze.ops.folding import Affine
 
@@ -29,6 +29,14 @@ class Conv(nnx.Module):
     def __call__(self, x: jax.Array) -> jax.Array:
         kernel, bias = self.weights_for(x)
         return convolve(x.astype(kernel.dtype), kernel, self.stride) + bias
+
+
+class ZeroConv(Conv):
+    """A 3×3 convolution that starts at zero."""
+
+    def __init__(self, inputs: int, outputs: int, rng: np.random.Generator) -> None:
+        super().__init__(inputs, outputs, 3, rng)
+        self.kernel, self.bias = constant_parameter(self.kernel.shape, 0), constant_parameter(self.bias.shape, 0)
 
 
 class ConvPair(nnx.Module):

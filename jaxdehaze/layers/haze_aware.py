@@ -4,8 +4,8 @@ import jax
 import numpy as np
 from flax import nnx
 
-from jaxdehaze.layers.convolution import Conv
-from jaxdehaze.layers.parameters import constant_parameter, uniform_parameter
+from jaxdehaze.layers.convolution import ZeroConv
+from jaxdehaze.layers.parameters import uniform_parameter
 from jaxdehaze.ops.deformable import deformable_convolution
 
 
@@ -13,9 +13,7 @@ class HazeAwareModule(nnx.Module):
     """A 3×3 deformable convolution. Its offsets start at zero, so it starts as an ordinary one."""
 
     def __init__(self, width: int, rng: np.random.Generator) -> None:
-        self.offsets = Conv(width, 18, 3, rng)
-        self.offsets.kernel = constant_parameter((3, 3, width, 18), 0)
-        self.offsets.bias = constant_parameter((18,), 0)
+        self.offsets = ZeroConv(width, 18, rng)
         self.kernel = uniform_parameter(rng, (3, 3, width, width), fan_in=9 * width)
 
     def __call__(self, x: jax.Array) -> jax.Array:

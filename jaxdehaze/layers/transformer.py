@@ -1,5 +1,7 @@
 """A transformer layer on feature maps, with attention in windows."""
 
+from collections.abc import Callable
+
 import jax
 import jax.numpy as jnp
 import numpy as np
@@ -10,10 +12,14 @@ from jaxdehaze.layers.parameters import constant_parameter
 from jaxdehaze.ops.windows import Windows, attend
 
 
-@jax.checkpoint
 def gelu(x: jax.Array) -> jax.Array:
-    """The exact GELU. `jax.nn.gelu` goes through the slower erfc, and stores several copies for the gradient."""
+    """The exact GELU. `jax.nn.gelu` goes through the slower erfc."""
     return 0.5 * x * (1 + jax.lax.erf(x * 0.5**0.5))
+
+
+def _feed(cheap: Callable[[jax.Array], jax.Array], linear: Conv, x: jax.Array) -> jax.Array:
+    """linear(cheap(x)). The gradient computes `cheap` again, which spares two fifths of a layer's memory."""
+    return jax.checkpoint(lambda x: linear(cheap(x)))(x)
 
 
 class LayerNorm(nnx.Module):
@@ -34,14 +40,16 @@ class WindowAttention(nnx.Module):
     """Multi-head self-attention. A learned bias for each relative position is the position encoding."""
 
     def __init__(self, width: int, heads: int, window: int, shift: int, rng: np.random.Generator) -> None:
+        self.norm = LayerNorm(width)
         self.query_key_value = Conv(width, 3 * width, 1, rng)
         self.position_bias = nnx.Param(0.02 * rng.standard_normal((heads, 2 * window - 1, 2 * window - 1), np.float32))
         self.project = Conv(width, width, 1, rng)
         self.windows = Windows(window, shift)
 
     def __call__(self, x: jax.Array) -> jax.Array:
-        bias = jnp.asarray(self.position_bias[...], x.dtype)
-        attended = attend(self.query_key_value(self.windows.split(x)), bias, self.windows.together(x))
+        """MSA(LN(x))."""
+        query_key_value = _feed(self.norm, self.query_key_value, self.windows.split(x))
+        attended = attend(query_key_value, jnp.asarray(self.position_bias[...], x.dtype), self.windows.together(x))
         return self.windows.join(self.project(attended), like=x)
 
 
@@ -51,7 +59,6 @@ class TransformerLayer(nnx.Module):
     def __init__(
         self, width: int, heads: int, window: int, shift: int, ffn_ratio: int, rng: np.random.Generator
     ) -> None:
-        self.attention_norm = LayerNorm(width)
         self.attention = WindowAttention(width, heads, window, shift, rng)
         self.ffn_norm = LayerNorm(width)
         self.expand = Conv(width, ffn_ratio * width, 1, rng)
@@ -60,7 +67,7 @@ class TransformerLayer(nnx.Module):
 
     def __call__(self, x: jax.Array) -> jax.Array:
         def layer(x: jax.Array) -> jax.Array:
-            x = x + self.attention(self.attention_norm(x))
-            return x + self.reduce(gelu(self.expand(self.ffn_norm(x))))
+            x = x + self.attention(x)
+            return x + _feed(gelu, self.reduce, _feed(self.ffn_norm, self.expand, x))
 
         return jax.checkpoint(layer)(x) if self.rematerialise else layer(x)

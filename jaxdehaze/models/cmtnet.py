@@ -8,7 +8,7 @@ from flax import nnx
 
 from jaxdehaze.errors import require
 from jaxdehaze.layers.block import AttentionBlock
-from jaxdehaze.layers.convolution import Conv, Down, Up
+from jaxdehaze.layers.convolution import Conv, Down, Up, ZeroConv
 from jaxdehaze.layers.haze_aware import HazeAwareModule
 from jaxdehaze.layers.multiscale import MultiscaleConfig, MultiscaleTransformer
 from jaxdehaze.layers.parameters import constant_parameter
@@ -76,7 +76,7 @@ class CMTNet(nnx.Module):
         self.deep_mix, self.shallow_mix = skip(config.deep_mix_start), skip(config.shallow_mix_start)
         self.up = nnx.List([Up(width, rng) for width in (8 * c, 4 * c, 2 * c)])
         self.decoder = nnx.List([stage(width) for width in (4 * c, 2 * c, c)])
-        self.project = Conv(c, 3, 3, rng)
+        self.project = ZeroConv(c, 3, rng)  # so that the untrained network returns its input
 
     def __call__(self, hazy: jax.Array) -> jax.Array:
         """[N, H, W, 3] in [0, 1] → the same shape, not clipped."""

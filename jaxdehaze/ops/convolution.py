@@ -88,6 +88,7 @@ _cpu_convolution = jax.custom_vjp(_cpu_forward)
 _cpu_convolution.defvjp(lambda x, kernel: (_cpu_forward(x, kernel), (x, kernel)), _cpu_backward)
 
 
+@functools.partial(jax.checkpoint, static_argnums=2)  # the patches are larger than x and cheap to gather again
 def _patch_product(x: jax.Array, kernel: jax.Array, stride: int) -> jax.Array:
     """One matrix product over gathered patches, whose gradients are matrix products too."""
     _, height, width, _ = x.shape

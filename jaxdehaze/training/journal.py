@@ -28,7 +28,7 @@ class Journal:
             self._events.add_scalar(name, value, step)
 
     def show(self, step: int, sheet: np.ndarray) -> Path:
-        path = self._samples / f"{step:07d}.jpg"
+        path = self._samples / f"{step:07d}.png"
         write_picture(path, Picture(sheet))
         self._events.add_image("hazy_restored_clear", sheet, step, dataformats="HWC")
         return path
