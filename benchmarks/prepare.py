@@ -25,7 +25,7 @@ rng = np.random.default_rng(0)
 
 def hazy_and_clear(number: int, height: int, width: int) -> np.ndarray:
     clear = np.asarray(Image.open(PHOTOS[number % len(PHOTOS)]).resize((width, height)))
-    hazy = HAZE_STYLES["varied"].apply(to_unit(clear), invent_distances(height, width, rng), rng)
+    hazy = HAZE_STYLES["varied"].apply(to_unit(clear), invent_distances((height, width), rng), rng)
     return np.stack([from_unit(hazy, np.uint8), clear])
 
 

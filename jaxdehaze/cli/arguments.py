@@ -49,7 +49,8 @@ def parse_arguments(argv: Sequence[str]) -> argparse.Namespace:
     convert.add_argument("-o", "--out", type=Path, required=True, metavar="FILE.safetensors")
     convert.add_argument("--overwrite", action="store_true", help="replace an earlier output")
 
-    arguments, arguments.overrides = parser.parse_known_args(argv)
-    if arguments.overrides and arguments.module != "train":
-        parser.error(f"unrecognized arguments: {' '.join(arguments.overrides)}")
+    arguments, unknown = parser.parse_known_args(argv)
+    arguments.overrides = unknown
+    if unknown and arguments.module != "train":
+        parser.error(f"unrecognized arguments: {' '.join(unknown)}")
     return arguments

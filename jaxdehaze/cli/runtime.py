@@ -1,5 +1,6 @@
 """Process-wide tuning. A command may do this; the library must not do it to its host."""
 
+import contextlib
 import os
 import platform
 import sys
@@ -23,7 +24,9 @@ def restart_with_huge_pages() -> None:
 def cache_compiled_programs() -> None:
     import jax
 
-    if jax.config.jax_compilation_cache_dir is None:
+    if jax.config.values["jax_compilation_cache_dir"] is not None:
+        return
+    with contextlib.suppress(OSError):  # a read-only home folder costs only time
         jax.config.update("jax_compilation_cache_dir", str(cache_folder() / "compiled"))
         jax.config.update("jax_compilation_cache_max_size", _COMPILE_CACHE_BYTES)
         jax.config.update("jax_persistent_cache_min_compile_time_secs", 0.1)

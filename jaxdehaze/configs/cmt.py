@@ -24,6 +24,11 @@ _LAPTOP = {
     "model.ffn_ratio": 2,
     "model.feature_blocks": 2,
     "model.haze_aware_modules": 1,
+    "model.outer_skips": True,
+    # On small windows VGG's gradients are so noisy that, at the paper's weights, they drown the pixel term.
+    "loss.three_stage.perceptual_weight": 0.02,
+    "loss.three_stage.contrastive_weight": 0.004,
+    "train.learning_rate": 2e-3,
 }
 _NO_CONTRAST = {"loss.three_stage.contrastive_weight": 0.0}
 _NO_TRANSFORMER = _NO_CONTRAST | {"model.multiscale_transformer": False}
@@ -31,7 +36,7 @@ _NO_TRANSFORMER = _NO_CONTRAST | {"model.multiscale_transformer": False}
 PRESETS: dict[str, dict[str, Any]] = {
     "paper": {},
     "demo": DEMO | _LAPTOP | {"train.steps": 400},
-    "small": SMALL | _LAPTOP | {"train.steps": 2000},
+    "small": SMALL | _LAPTOP | {"train.steps": 1500},
     "base": _NO_TRANSFORMER | {"model.haze_aware_modules": 0, "model.mixed_blocks": False},
     "haze_aware": _NO_TRANSFORMER,
     "transformer": _NO_CONTRAST,

@@ -49,7 +49,7 @@ class ExampleReader:
         layers = self._read_pair(index) if paired else self._read_scene(index, rng)
         if augment:
             # Cropping comes before hazing, so that only the pixels that are used cost anything.
-            layers = list(map(self._random_view(*layers[0].shape[:2], rng), layers))
+            layers = list(map(self._random_view(layers[0].shape[:2], rng), layers))
         if augment and self._settings.recolour:
             order = rng.permutation(3)
             layers = [layer[..., order] if layer.ndim == 3 else layer for layer in layers]
@@ -73,14 +73,14 @@ class ExampleReader:
         clear = self._cache.read(catalogue.clear[index], _read_8_bit)
         trim: View = without_border if has_white_border(clear) else np.asarray
         if catalogue.depth is None:
-            return [trim(clear), invent_distances(*trim(clear).shape[:2], rng)]
+            return [trim(clear), invent_distances(trim(clear).shape[:2], rng)]
         depth = self._cache.read(catalogue.depth[index], _read_depth)
         require_same_size(depth, catalogue.depth[index], clear, catalogue.clear[index])
         return [trim(clear), self._style.distances(trim(depth))]
 
-    def _random_view(self, height: int, width: int, rng: np.random.Generator) -> View:
+    def _random_view(self, size: tuple[int, ...], rng: np.random.Generator) -> View:
         """A crop, flip and quarter turn to share among all images of an example."""
-        crop = self._settings.crop
+        crop, (height, width) = self._settings.crop, size
         side = max(crop, min(round(crop * rng.uniform(1, self._settings.zoom_out)), height, width))
         top, left = rng.integers(max(height - side, 0) + 1), rng.integers(max(width - side, 0) + 1)
         flip, turns = rng.choice((1, -1)), int(rng.integers(4))

@@ -37,8 +37,9 @@ HAZE_STYLES = {
 }
 
 
-def invent_distances(height: int, width: int, rng: np.random.Generator) -> np.ndarray:
+def invent_distances(size: tuple[int, ...], rng: np.random.Generator) -> np.ndarray:
     """A smooth random field plus a ramp toward the top of the picture, scaled to 0–1."""
+    height, width = size
     coarse = Image.fromarray(rng.random((4, 4), np.float32))
     field = np.asarray(coarse.resize((width, height), Image.Resampling.BICUBIC))
     field = field + np.linspace(1, 0, height, dtype=np.float32)[:, None]

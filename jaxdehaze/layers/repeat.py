@@ -8,12 +8,13 @@ import numpy as np
 from flax import nnx
 
 from jaxdehaze.layers.parameters import parameters_of, with_parameters
+from jaxdehaze.ops.convolution import KEEP_CONVOLUTIONS
 
 
 class Repeat(nnx.Module):
     """Applies the blocks in turn. Their parameters are stacked along a new first axis.
 
-    With `rematerialise` set, training keeps only each block's input and computes the rest again for the gradient.
+    For the gradient, training keeps each block's input and convolutions; with `rematerialise` set, its input alone.
     """
 
     def __init__(self, blocks: Sequence[nnx.Module]) -> None:
@@ -28,4 +29,5 @@ class Repeat(nnx.Module):
             block: Any = nnx.merge(graph, state)
             return block(x), None
 
-        return jax.lax.scan(jax.checkpoint(apply, prevent_cse=False) if self.rematerialise else apply, x, stacked)[0]
+        policy = None if self.rematerialise else KEEP_CONVOLUTIONS
+        return jax.lax.scan(jax.checkpoint(apply, prevent_cse=False, policy=policy), x, stacked)[0]

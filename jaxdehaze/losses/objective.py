@@ -4,6 +4,7 @@ from dataclasses import dataclass
 from typing import Protocol
 
 import jax
+import jax.numpy as jnp
 
 from jaxdehaze.configs.settings import Settings
 from jaxdehaze.errors import require
@@ -49,6 +50,6 @@ def random_window(images: list[jax.Array], side: int, key: jax.Array) -> list[ja
     height, width = images[0].shape[-3:-1]
     if side >= max(height, width):
         return images
-    top, left = jax.random.randint(key, (2,), 0, jax.numpy.array([height, width]) - side + 1)
+    top, left = jax.random.randint(key, (2,), 0, jnp.array([height, width]) - side + 1)
     cut = jax.lax.dynamic_slice_in_dim
     return [cut(cut(image, top, side, axis=-3), left, side, axis=-2) for image in images]

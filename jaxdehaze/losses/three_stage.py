@@ -12,7 +12,7 @@ from jaxdehaze.models.vgg import VGG, smallest_side
 
 PERCEPTUAL_LAYERS = ("relu3_1", "relu3_3", "relu5_1")
 EMBEDDING_LAYER = "relu4_2"
-_IMAGENET_MEAN, _IMAGENET_DEVIATION = np.float32([0.485, 0.456, 0.406]), np.float32([0.229, 0.224, 0.225])
+_IMAGENET_MEAN, _IMAGENET_DEVIATION = np.array([[0.485, 0.456, 0.406], [0.229, 0.224, 0.225]], np.float32)
 
 
 def _features(vgg: VGG, images: jax.Array, layers: tuple[str, ...]) -> list[jax.Array]:

@@ -48,6 +48,7 @@ def read_picture(path: Path) -> Picture:
             require(getattr(image, "n_frames", 1) == 1 or image.format == "MPO", "it has several frames or pages")
             # Pillow cuts 16-bit colour to 8 bits.
             deep_colour = image.format in ("PNG", "TIFF") and any(";16" in str(tile.args) for tile in image.tile)
+            require(not (deep_colour and image.mode == "CMYK"), "16-bit CMYK is not supported; save it as RGB")
             return picture_from_pillow(image, imagecodecs.imread(path.read_bytes()) if deep_colour else None)
     except UnidentifiedImageError:
         raise InputError(f"cannot read {path}: it is damaged, or not an image in a known format") from None
@@ -67,7 +68,7 @@ def picture_from_pillow(image: Image.Image, deep_pixels: np.ndarray | None = Non
         pixels = _upright(np.atleast_3d(deep_pixels), orientation)
     else:
         mode = ("L" if image.mode in ("1", "L", "LA") else "RGB") + ("A" if image.has_transparency_data else "")
-        pixels = np.atleast_3d(upright if upright.mode == mode else upright.convert(mode))
+        pixels = np.atleast_3d(np.asarray(upright if upright.mode == mode else upright.convert(mode)))
     grey, has_alpha = pixels.shape[2] < 3, pixels.shape[2] in (2, 4)
     rgb = pixels[..., [0, 0, 0]] if grey else pixels[..., :3]
     return Picture(rgb, pixels[..., -1] if has_alpha else None, grey, profile, upright.info.get("exif", b""))

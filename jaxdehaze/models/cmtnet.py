@@ -22,6 +22,8 @@ class CMTNetConfig(MultiscaleConfig):
     feature_blocks: int = 5
     haze_aware_modules: int = 3
     mixed_blocks: bool = True
+    outer_skips: bool = False
+    """Also add the encoder's maps at the C and 2C levels. A narrow network cannot carry detail without them."""
     deep_mix_start: float = -1.0
     """θ of the mixed block at the 8C level, before training."""
     shallow_mix_start: float = -0.6
@@ -91,6 +93,7 @@ class CMTNet(nnx.Module):
 
         x = self.deep_mix(eighth, x)
         x = self.decoder[0](self.shallow_mix(quarter, self.up[0](x, quarter)))
-        x = self.decoder[1](self.up[1](x, half))
-        x = self.decoder[2](self.up[2](x, full))
+        for level, encoded in ((1, half), (2, full)):
+            x = self.up[level](x, encoded)
+            x = self.decoder[level](x + encoded if self.config.outer_skips else x)
         return hazy + self.project(x)

@@ -1,11 +1,13 @@
 """Convolution, and the one place that picks how to compute it on the device at hand."""
 
 import functools
-from typing import Literal
+from collections.abc import Callable
+from typing import Literal, ParamSpec
 
 import jax
 import jax.numpy as jnp
 import numpy as np
+from jax.ad_checkpoint import checkpoint_name
 
 from jaxdehaze.ops.extent import fill_padding, picture_size
 from jaxdehaze.ops.folding import Affine, fold, remove_border_excess
@@ -15,6 +17,10 @@ from jaxdehaze.ops.plain_convolution import plain_convolution
 from jaxdehaze.ops.winograd import winograd_convolution
 
 Route = Literal["plain", "cpu", "cpu_winograd"]
+Arguments = ParamSpec("Arguments")
+
+KEEP_CONVOLUTIONS = jax.checkpoint_policies.save_only_these_names("convolution")
+"""A policy for `jax.checkpoint`: store these functions' results, and compute the cheap steps between them again."""
 
 # Outside these widths Winograd's transforms cost more than the multiplications that they save.
 _WINOGRAD_CHANNELS = range(32, 257)
@@ -31,6 +37,17 @@ def route() -> Route:
     return "cpu" if {"X86_V4", "AVX512F"} & set(extensions) else "cpu_winograd"
 
 
+def _worth_keeping(operation: Callable[Arguments, jax.Array]) -> Callable[Arguments, jax.Array]:
+    """Marks the result for `KEEP_CONVOLUTIONS`."""
+
+    @functools.wraps(operation)
+    def marked(*arguments: Arguments.args, **keywords: Arguments.kwargs) -> jax.Array:
+        return checkpoint_name(operation(*arguments, **keywords), "convolution")
+
+    return marked
+
+
+@_worth_keeping
 def convolve(x: jax.Array, kernel: jax.Array, stride: int = 1) -> jax.Array:
     """Convolve with an odd, square kernel and zero padding: [N, H, W, in] → [N, ⌈H/stride⌉, ⌈W/stride⌉, out]."""
     if kernel.shape[0] == 1:
@@ -44,6 +61,7 @@ def convolve(x: jax.Array, kernel: jax.Array, stride: int = 1) -> jax.Array:
     return _cpu_convolution(x, kernel)
 
 
+@_worth_keeping
 def project(x: jax.Array, matrix: jax.Array) -> jax.Array:
     """A 1×1 convolution: [N, H, W, in] times [in, out]."""
     if route() == "plain":
@@ -51,6 +69,7 @@ def project(x: jax.Array, matrix: jax.Array) -> jax.Array:
     return matrix_product(x.reshape(-1, x.shape[-1]), matrix).reshape(*x.shape[:-1], -1)
 
 
+@_worth_keeping
 def convolve_twice(x: jax.Array, first: Affine, second: Affine) -> jax.Array:
     """Two 3×3 convolutions in a row, with their biases. Fast when the second has few outputs."""
     if route() == "plain" or x.shape[-1] < _LEAST_CHANNELS_TO_FOLD:

@@ -1,7 +1,7 @@
 """All that a run must remember."""
 
 import math
-from typing import Self
+from typing import Any, Self
 
 import jax
 import numpy as np
@@ -23,7 +23,7 @@ def to_vector(network: Network) -> np.ndarray:
 def from_vector(network: Network, vector: jax.Array | np.ndarray) -> Network:
     """A copy of `network` that holds the parameters in `vector`."""
     shapes = {name: array.shape for name, array in sorted(parameters_of(network).items())}
-    split = np.split if isinstance(vector, np.ndarray) else jax.numpy.split
+    split: Any = np.split if isinstance(vector, np.ndarray) else jax.numpy.split
     parts = split(vector, np.cumsum([math.prod(shape) for shape in shapes.values()])[:-1].tolist())
     return with_parameters(
         network, {name: part.reshape(shapes[name]) for name, part in zip(shapes, parts, strict=True)}
@@ -39,8 +39,7 @@ class AdamState:
     nu: jax.Array
 
 
-@struct.dataclass
-class TrainState:
+class TrainState(struct.PyTreeNode):
     step: jax.Array
     parameters: jax.Array
     """See `to_vector`."""
