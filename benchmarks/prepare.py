@@ -11,7 +11,8 @@ import numpy as np
 from PIL import Image
 
 from benchmarks.cases import CASES, IMAGES, INPUTS, WEIGHTS, Case
-from jaxdehaze.data.haze import HAZE_STYLES, invent_distances
+from jaxdehaze.data.fields import invent_distances
+from jaxdehaze.data.haze import HAZE_STYLES
 from jaxdehaze.layers.parameters import parameters_of, with_parameters
 from jaxdehaze.losses.negatives import complete_negatives
 from jaxdehaze.losses.three_stage import draw_quarters
@@ -25,7 +26,7 @@ rng = np.random.default_rng(0)
 
 def hazy_and_clear(number: int, height: int, width: int) -> np.ndarray:
     clear = np.asarray(Image.open(PHOTOS[number % len(PHOTOS)]).resize((width, height)))
-    hazy = HAZE_STYLES["varied"].apply(to_unit(clear), invent_distances((height, width), rng), rng)
+    hazy, _ = HAZE_STYLES["varied"].apply(to_unit(clear), invent_distances((height, width), rng), rng)
     return np.stack([from_unit(hazy, np.uint8), clear])
 
 

@@ -39,7 +39,7 @@ def train(case: Case, contender: str, folder: Path) -> tuple[Work, Trace]:
     network, vgg = load_weights(folder / WEIGHTS), load_vgg("vgg16", options.precision)
     set_execution(network, options.precision, options.rematerialise)
     take_step = jit_train_step(network, build_objective(settings), options)
-    state = TrainState.start(network, seed=0)
+    state = jax.tree.map(jax.numpy.array, TrainState.start(network, seed=0))
     inputs = np.load(folder / INPUTS)
     # No ready-made negatives: making them is part of our step.
     batch = {name: inputs[name] for name in ("hazy", "clear", "scene")} | {"negatives": inputs["negatives"][:, :0]}

@@ -20,3 +20,8 @@ def name_a_few(items: Sequence[object]) -> str:
     """'a, b, c and 7 more': keeps a message to one line."""
     shown = ", ".join(map(str, items[:3]))
     return shown if len(items) <= 3 else f"{shown} and {len(items) - 3:,} more"
+
+
+def install_advice(extra: str) -> str:
+    """Ends a sentence whose subject needs an optional dependency."""
+    return f"needs the {extra} extra; in the checkout, run pip install '.[{extra}]'"

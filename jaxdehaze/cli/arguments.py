@@ -4,10 +4,10 @@ import argparse
 from collections.abc import Sequence
 from pathlib import Path
 
-from jaxdehaze.choices import DEFAULT_MODEL, PRECISIONS, PROTOCOLS
+from jaxdehaze.choices import DEFAULT_MODEL, MODELS, PRECISIONS, PROTOCOLS
 from jaxdehaze.media.folders import FORMATS
 
-_MODEL_HELP = "dcp, none, a .safetensors file or a work directory"
+_MODEL_HELP = f"{', '.join(MODELS)}, a .safetensors file or a work directory"
 
 
 def parse_arguments(argv: Sequence[str]) -> argparse.Namespace:
@@ -22,9 +22,12 @@ def parse_arguments(argv: Sequence[str]) -> argparse.Namespace:
     train = command("train", "train", "Train a network, or resume.")
     train.epilog = "Any config key can be set as --config.KEY=VALUE, such as --config.data.root=DIR."
     train.add_argument("--config", required=True, metavar="FILE[:PRESET]", help="such as configs/c2p.py:small")
-    train.add_argument("--workdir", type=Path, metavar="DIR", help="default: runs/CONFIG-PRESET")
+    train.add_argument("--workdir", metavar="DIR", help="a folder or gs://BUCKET/PATH (default: runs/CONFIG-PRESET)")
+    train.add_argument("--coordinator", metavar="HOST:PORT", help="to train across hosts; `auto` under Slurm or on TPUs")
+    train.add_argument("--processes", type=int, metavar="N", help="with a HOST:PORT: how many take part")
+    train.add_argument("--process-index", type=int, metavar="I", help="with a HOST:PORT: which one this is, from 0")
 
-    run = command("run", "run", "Dehaze images and folders of images.")
+    run = command("run", "run", "Dehaze photos, videos and folders of them.")
     run.add_argument("inputs", type=Path, nargs="+", metavar="PATH")
     run.add_argument("-o", "--out", type=Path, required=True, help="a folder, or a file name for a single image")
     run.add_argument("--model", default=DEFAULT_MODEL, help=f"{_MODEL_HELP} (default: %(default)s)")
@@ -48,6 +51,12 @@ def parse_arguments(argv: Sequence[str]) -> argparse.Namespace:
     convert.add_argument("--arch", required=True, help="c2pnet or ffanet")
     convert.add_argument("-o", "--out", type=Path, required=True, metavar="FILE.safetensors")
     convert.add_argument("--overwrite", action="store_true", help="replace an earlier output")
+
+    ui = command("ui", "serve", "Serve a web page on this computer, for dehazing photos.")
+    ui.add_argument("--model", action="append", default=[], help="a weights file or work directory to offer too")
+    ui.add_argument("--port", type=int, help="default: the first free one from 7860")
+
+    command("info", "info", "Show versions, devices and models.")
 
     arguments, unknown = parser.parse_known_args(argv)
     arguments.overrides = unknown

@@ -1,5 +1,6 @@
 """From `--config FILE:PRESET --config.KEY=VALUE …` to a config."""
 
+import inspect
 import logging
 import re
 import runpy
@@ -9,12 +10,13 @@ from typing import Any
 
 from ml_collections import ConfigDict
 
-from jaxdehaze.configs import c2p, cmt
+from jaxdehaze.configs import c2p, cmt, veil
 from jaxdehaze.errors import InputError, require
-from jaxdehaze.models import default_description
+from jaxdehaze.models import default_description, describe_network
 from jaxdehaze.records import flatten, unknown_key
+from jaxdehaze.weights.files import load_weights, locate_weights
 
-_PACKAGED = {"c2p": c2p.get_config, "cmt": cmt.get_config}
+_PACKAGED = {"c2p": c2p.get_config, "cmt": cmt.get_config, "veil": veil.get_config}
 _BOOLEANS = {"true": True, "1": True, "false": False, "0": False}
 
 logger = logging.getLogger(__name__)
@@ -25,13 +27,11 @@ def config_from_flags(choice: str, flags: Sequence[str]) -> tuple[ConfigDict, st
     named = re.fullmatch(r"(.+):(\w+)", choice)
     file, preset = named.groups() if named else (choice, None)
     get_config, overrides = _config_function(file), _overrides(flags)
-    if preset is None and "data.root" in overrides:
-        preset = "paper"
-        logger.info("No preset is named and data.root is given: this is the paper's recipe")
-    elif preset is None:
-        preset = "demo"
-        logger.info("No data.root is given: this is a demo, which trains a small network on the package's photos")
+    preset = preset or _default_preset(get_config, "data.root" in overrides)
     config = get_config(preset)
+    if start := overrides.get("train.start_from", config.train.start_from):
+        config.model = describe_network(load_weights(locate_weights(start)))
+        config.data.whole_scenes = config.model.name == "veilnet"  # it always sees a whole picture
 
     # Every field of the network can be set, also those that the preset leaves at their defaults.
     name = overrides.get("model.name", config.model.name)
@@ -44,11 +44,24 @@ def config_from_flags(choice: str, flags: Sequence[str]) -> tuple[ConfigDict, st
     return config, f"{Path(file).stem}-{preset}"
 
 
+def _default_preset(get_config: Callable[[str], ConfigDict], has_data: bool) -> str:
+    own_default = next(iter(inspect.signature(get_config).parameters.values())).default
+    if own_default not in ("paper", inspect.Parameter.empty):
+        return own_default
+    if has_data:
+        logger.info("No preset is named and data.root is given: this is the paper's recipe")
+        return "paper"
+    logger.info("No data.root is given: this is a demo, which trains a small network on the package's photos")
+    return "demo"
+
+
 def _config_function(file: str) -> Callable[[str], ConfigDict]:
     path = Path(file).expanduser()
     if path.is_file():
         try:
-            return runpy.run_path(str(path))["get_config"]
+            get_config = runpy.run_path(str(path))["get_config"]
+            inspect.signature(get_config).bind("preset")
+            return get_config
         except Exception as error:  # the user's own code can raise anything
             raise InputError(f"cannot load get_config(preset) from {file}: {type(error).__name__}: {error}") from None
     # An installed copy has no configs/ folder beside it, and the README's commands must work there too.

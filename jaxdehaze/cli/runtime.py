@@ -1,14 +1,21 @@
 """Process-wide tuning. A command may do this; the library must not do it to its host."""
 
 import contextlib
+import functools
+import logging
 import os
 import platform
 import sys
+import warnings
+from collections.abc import Callable
+from typing import Any
 
 from jaxdehaze.storage import cache_folder
 
 HUGE_PAGES = {"GLIBC_TUNABLES": "glibc.malloc.hugetlb=1"}
 _COMPILE_CACHE_BYTES = 1 << 30
+
+logger = logging.getLogger(__name__)
 
 
 def restart_with_huge_pages() -> None:
@@ -29,4 +36,16 @@ def cache_compiled_programs() -> None:
     with contextlib.suppress(OSError):  # a read-only home folder costs only time
         jax.config.update("jax_compilation_cache_dir", str(cache_folder() / "compiled"))
         jax.config.update("jax_compilation_cache_max_size", _COMPILE_CACHE_BYTES)
-        jax.config.update("jax_persistent_cache_min_compile_time_secs", 0.1)
+        jax.config.update("jax_persistent_cache_min_compile_time_secs", 0.02)
+        warnings.showwarning = functools.partial(_mend_compile_cache, warnings.showwarning)
+
+
+def _mend_compile_cache(show_warning: Callable[..., None], message: Warning | str, *details: Any) -> None:
+    """JAX warns of an entry that a kill or a full disk cut short, but never replaces it."""
+    if "persistent compilation cache entry" not in str(message):
+        show_warning(message, *details)
+        return
+    folder = cache_folder() / "compiled"
+    logger.warning("The compile cache %s is damaged or its disk is full. Emptying it, which costs only time", folder)
+    for entry in folder.glob("*-*"):
+        entry.unlink(missing_ok=True)

@@ -28,10 +28,13 @@ def _require_at_least(least: int, section: object, prefix: str, *names: str) -> 
 class DataSettings:
     root: str = ""
     haze: str = "indoor"
+    parts: tuple[str, ...] = ()
     negatives: tuple[str, ...] = ()
     crop: int = 240
     zoom_out: float = 1.0
+    whole_scenes: bool = False
     recolour: bool = False
+    retouch: float = 0.0
     validation_scenes: int = 16
     validation_images: int = 16
     cache_gigabytes: float = 16.0
@@ -39,7 +42,7 @@ class DataSettings:
 
     def __post_init__(self) -> None:
         _require_at_least(1, self, "data", "crop", "zoom_out", "validation_scenes", "validation_images", "threads")
-        _require_at_least(0, self, "data", "cache_gigabytes")
+        _require_at_least(0, self, "data", "cache_gigabytes", "retouch")
 
 
 @dataclass(frozen=True)
@@ -87,9 +90,12 @@ class TrainSettings:
     steps: int = 1_000_000
     batch_size: int = 2
     learning_rate: float = 1e-4
+    optimiser: str = "adam"
+    weight_decay: float = 0.0
     warmup_steps: int = 0
     clip_norm: float = 0.2
     average_decay: float = 0.999
+    start_from: str = ""
     seed: int = 0
     precision: str = "float32"
     rematerialise: bool = False
@@ -101,7 +107,8 @@ class TrainSettings:
     def __post_init__(self) -> None:
         counts = ("steps", "batch_size", "accumulate", "log_every", "evaluate_every", "checkpoint_every")
         _require_at_least(1, self, "train", *counts)
-        _require_at_least(0, self, "train", "warmup_steps")
+        _require_at_least(0, self, "train", "warmup_steps", "weight_decay")
+        require_choice("train.optimiser", self.optimiser, ("adam", "muon"))
         require(0 <= self.seed < 2**32, "train.seed must lie between 0 and 2³² − 1")
         require(self.learning_rate > 0 and self.clip_norm > 0, "train.learning_rate and clip_norm must be above 0")
         require(0 <= self.average_decay < 1, "train.average_decay must be at least 0 and below 1")

@@ -1,15 +1,15 @@
 """One example, whole or as an augmented crop."""
 
-from collections.abc import Callable
 from pathlib import Path
 
 import numpy as np
-from PIL import Image
 
 from jaxdehaze.configs.settings import DataSettings
+from jaxdehaze.data.augmentation import View, random_view, retouch
 from jaxdehaze.data.cache import PixelCache
 from jaxdehaze.data.catalogue import Catalogue
-from jaxdehaze.data.haze import HAZE_STYLES, invent_distances
+from jaxdehaze.data.fields import invent_distances
+from jaxdehaze.data.haze import HazeStyle
 from jaxdehaze.data.pairs import align_clear, has_white_border, read_rgb, require_same_size, without_border
 from jaxdehaze.errors import require
 from jaxdehaze.media.images import read_picture
@@ -17,8 +17,6 @@ from jaxdehaze.media.levels import from_unit, to_unit
 
 Example = dict[str, np.ndarray]
 """uint8 images: `clear` and `hazy` [H, W, 3], and `negatives` [folders, H, W, 3]."""
-
-View = Callable[[np.ndarray], np.ndarray]
 
 
 def _read_8_bit(path: Path) -> np.ndarray:
@@ -33,10 +31,8 @@ def _read_depth(path: Path) -> np.ndarray:
 
 
 class ExampleReader:
-    def __init__(self, catalogue: Catalogue, settings: DataSettings) -> None:
-        self._catalogue, self._settings = catalogue, settings
-        self._style = HAZE_STYLES[settings.haze]
-        self._cache = PixelCache(settings.cache_gigabytes)
+    def __init__(self, catalogue: Catalogue, style: HazeStyle, settings: DataSettings, cache: PixelCache) -> None:
+        self._catalogue, self._style, self._settings, self._cache = catalogue, style, settings, cache
 
     def whole(self, index: int, rng: np.random.Generator) -> Example:
         return self._example(index, rng, augment=False)
@@ -49,12 +45,15 @@ class ExampleReader:
         layers = self._read_pair(index) if paired else self._read_scene(index, rng)
         if augment:
             # Cropping comes before hazing, so that only the pixels that are used cost anything.
-            layers = list(map(self._random_view(layers[0].shape[:2], rng), layers))
+            layers = list(map(random_view(layers[0].shape[:2], self._settings, rng), layers))
         if augment and self._settings.recolour:
             order = rng.permutation(3)
             layers = [layer[..., order] if layer.ndim == 3 else layer for layer in layers]
-        clear, source, *negatives = layers
-        hazy = source if paired else from_unit(self._style.apply(to_unit(clear), source, rng), np.uint8)
+        if not paired:
+            amount = self._settings.retouch if augment else 0
+            scene = retouch(layers[0], amount, rng) if amount else to_unit(layers[0])
+            layers = [from_unit(image, np.uint8) for image in reversed(self._style.apply(scene, layers[1], rng))]
+        clear, hazy, *negatives = layers
         return {"clear": clear, "hazy": hazy, "negatives": np.array(negatives, np.uint8).reshape(-1, *clear.shape)}
 
     def _read_pair(self, index: int) -> list[np.ndarray]:
@@ -77,21 +76,3 @@ class ExampleReader:
         depth = self._cache.read(catalogue.depth[index], _read_depth)
         require_same_size(depth, catalogue.depth[index], clear, catalogue.clear[index])
         return [trim(clear), self._style.distances(trim(depth))]
-
-    def _random_view(self, size: tuple[int, ...], rng: np.random.Generator) -> View:
-        """A crop, flip and quarter turn to share among all images of an example."""
-        crop, (height, width) = self._settings.crop, size
-        side = max(crop, min(round(crop * rng.uniform(1, self._settings.zoom_out)), height, width))
-        top, left = rng.integers(max(height - side, 0) + 1), rng.integers(max(width - side, 0) + 1)
-        flip, turns = rng.choice((1, -1)), int(rng.integers(4))
-
-        def view(image: np.ndarray) -> np.ndarray:
-            image = image[top : top + side, left : left + side]
-            if min(height, width) < side:
-                missing = [(0, side - length) for length in image.shape[:2]]
-                image = np.pad(image, missing + [(0, 0)] * (image.ndim - 2), mode="symmetric")
-            if side > crop:
-                image = np.asarray(Image.fromarray(image).resize((crop, crop), Image.Resampling.BOX))
-            return np.rot90(image[:, ::flip], turns)
-
-        return view

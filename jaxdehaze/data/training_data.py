@@ -1,5 +1,6 @@
 """The training and validation streams of a run. Batch n is a function of the seed and n alone."""
 
+import re
 from collections.abc import Iterator
 from pathlib import Path
 
@@ -7,55 +8,68 @@ import grain
 import numpy as np
 
 from jaxdehaze.configs.settings import DEMO_DATA, DataSettings
-from jaxdehaze.data.catalogue import catalogue_for_training
-from jaxdehaze.data.examples import Example, ExampleReader
-from jaxdehaze.data.haze import HAZE_STYLES
-from jaxdehaze.errors import require, require_choice
+from jaxdehaze.data.cache import PixelCache
+from jaxdehaze.data.examples import Example
+from jaxdehaze.data.part import Part
+from jaxdehaze.errors import InputError, require
 
 _DEMO_FOLDER = Path(__file__).with_name("demo")
-_MOST_VALIDATION_SHARE = 1 / 3
+_EVERYTHING = slice(None)
+_MOST_STEPS = 2**31 - 1
+
+
+def _parse_part(text: str) -> tuple[str, str, int]:
+    if found := re.fullmatch(r"(.+):(\w+):([1-9]\d*)", text):
+        return found[1], found[2], int(found[3])
+    raise InputError(f"each of data.parts must be FOLDER:HAZE:WEIGHT, such as indoor:camera:2, and {text!r} is not")
 
 
 class TrainingData:
     def __init__(self, settings: DataSettings) -> None:
         require(settings.root, "this preset needs training data: add --config.data.root=DIR")
-        require_choice("data.haze", settings.haze, HAZE_STYLES)
         root = _DEMO_FOLDER if settings.root == DEMO_DATA else Path(settings.root).expanduser()
-        negatives = [Path(folder).expanduser() for folder in settings.negatives]
-        self.catalogue = catalogue_for_training(root, negatives, HAZE_STYLES[settings.haze].needs_depth)
-        self._settings, self._reader = settings, ExampleReader(self.catalogue, settings)
+        wanted = [_parse_part(text) for text in settings.parts] or [("", settings.haze, 1)]
+        cache = PixelCache(settings.cache_gigabytes)
+        self.parts = [Part(root / folder, haze, settings, cache) for folder, haze, _ in wanted]
+        self._weights, self._settings = [weight for *_, weight in wanted], settings
 
-        scenes = int(self.catalogue.scenes.max()) + 1
-        require(scenes >= 2, f"{root} holds one scene, and training needs another to set aside for validation")
-        count = max(1, min(settings.validation_scenes, int(scenes * _MOST_VALIDATION_SHARE)))
-        # Not the run's seed: runs that are to be compared must validate on the same scenes.
-        self.validation_scenes = np.random.RandomState(0).permutation(scenes)[:count]
-        self.training_scene_count = scenes - count
-        self.training_examples = np.flatnonzero(~np.isin(self.catalogue.scenes, self.validation_scenes))
+    def fingerprint(self) -> int:
+        return sum(part.catalogue.fingerprint() for part in self.parts)
 
-    def validation(self) -> Iterator[Example]:
-        """Whole images, taken from the scenes in turn, with the same haze at every call."""
-        by_scene = [np.flatnonzero(self.catalogue.scenes == scene) for scene in self.validation_scenes]
-        for number in range(self._settings.validation_images):
-            turn, scene = divmod(number, len(by_scene))
-            examples = by_scene[scene]
-            if turn < len(examples) or self.catalogue.hazy is None:
-                yield self._reader.whole(examples[turn % len(examples)], np.random.default_rng(number))
+    def validation(self, share: slice = _EVERYTHING) -> Iterator[tuple[int, Example]]:
+        """That share of each part's validation images, with the part's number."""
+        for number, part in enumerate(self.parts):
+            for example in part.validation(self._settings.validation_images, share):
+                yield number, example
 
-    def batches(self, batch_size: int, seed: int, first_step: int = 0, strangers: int = 0) -> Iterator[Example]:
-        """Endless batches of crops. Each example also has its `scene`, and `strangers`: hazy crops of other scenes."""
+    def batches(
+        self, batch_size: int, seed: int, first_step: int = 0, strangers: int = 0, rows: slice = _EVERYTHING
+    ) -> Iterator[Example]:
+        """Endless batches of crops. A host that holds only some `rows` of each batch reads only those."""
 
-        def read(index: int, rng: np.random.Generator) -> Example:
-            example = self._reader.crop(index, rng)
-            others = [self._reader.crop(self._other_scene(index, rng), rng)["hazy"] for _ in range(strangers)]
-            stacked = np.array(others, np.uint8).reshape(-1, *example["hazy"].shape)
-            return example | {"scene": self.catalogue.scenes[index], "strangers": stacked}
+        def read(position: int) -> Example:
+            part, index = order[position]
+            example = self.parts[part].crop(index, strangers, np.random.default_rng([seed, position]))
+            return example | {"scene": example["scene"] * len(self.parts) + part}
 
-        examples = grain.MapDataset.source(self.training_examples).seed(seed).shuffle().repeat().random_map(read)
+        def read_batch(step: int) -> Example:
+            chosen = [read(step * batch_size + row) for row in range(batch_size)[rows]]
+            return {name: np.stack([example[name] for example in chosen]) for name in chosen[0]}
+
+        order = self._order(seed)
         options = grain.ReadOptions(self._settings.threads, prefetch_buffer_size=2 * self._settings.threads)
-        return iter(examples[first_step * batch_size :].batch(batch_size).to_iter_dataset(options))
+        return iter(grain.MapDataset.range(first_step, _MOST_STEPS).map(read_batch).to_iter_dataset(options))
 
-    def _other_scene(self, index: int, rng: np.random.Generator) -> int:
-        while self.catalogue.scenes[other := rng.choice(self.training_examples)] == self.catalogue.scenes[index]:
-            pass
-        return other
+    def files(self, batch_size: int, seed: int, number: int) -> list[Path]:
+        """Those behind one batch."""
+        order = self._order(seed)
+        drawn = [order[number * batch_size + row] for row in range(batch_size)]
+        return [(self.parts[part].catalogue.hazy or self.parts[part].catalogue.clear)[index] for part, index in drawn]
+
+    def _order(self, seed: int) -> grain.MapDataset:
+        """Which example of which part comes when."""
+        orders = [
+            grain.MapDataset.source(part.training_examples).shuffle(seed).repeat().map(lambda i, p=place: (p, i))
+            for place, part in enumerate(self.parts)
+        ]
+        return grain.MapDataset.mix(orders, self._weights) if len(orders) > 1 else orders[0]

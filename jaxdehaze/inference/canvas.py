@@ -2,6 +2,8 @@
 
 from collections import Counter
 
+import numpy as np
+
 Size = tuple[int, int]
 
 _STEP = 64
@@ -33,3 +35,10 @@ class Canvases:
             return min(fitting)[1]
         self._shared.append(rounded)
         return rounded
+
+
+def on_canvas(image: np.ndarray, canvas: Size) -> tuple[np.ndarray, np.ndarray]:
+    """A batch of the one padded image, and its size for `picture_on_canvas`."""
+    height, width, _ = image.shape
+    padded = np.pad(image, ((0, canvas[0] - height), (0, canvas[1] - width), (0, 0)))
+    return padded[None], np.array([height, width], np.int32)

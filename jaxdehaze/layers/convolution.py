@@ -32,10 +32,10 @@ class Conv(nnx.Module):
 
 
 class ZeroConv(Conv):
-    """A 3×3 convolution that starts at zero."""
+    """A convolution that starts at zero."""
 
-    def __init__(self, inputs: int, outputs: int, rng: np.random.Generator) -> None:
-        super().__init__(inputs, outputs, 3, rng)
+    def __init__(self, inputs: int, outputs: int, rng: np.random.Generator, size: int = 3) -> None:
+        super().__init__(inputs, outputs, size, rng)
         self.kernel, self.bias = constant_parameter(self.kernel.shape, 0), constant_parameter(self.bias.shape, 0)
 
 

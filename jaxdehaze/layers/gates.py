@@ -9,7 +9,7 @@ from flax import nnx
 
 from jaxdehaze.layers.convolution import Conv, ConvPair
 from jaxdehaze.layers.parameters import uniform_parameter
-from jaxdehaze.ops.extent import global_mean
+from jaxdehaze.ops.pooling import global_mean
 
 
 class Gate(nnx.Module):

@@ -6,11 +6,13 @@ from jaxdehaze.configs.settings import Settings
 from jaxdehaze.errors import require_choice
 from jaxdehaze.losses.curricular import CurricularObjective
 from jaxdehaze.losses.objective import Objective
+from jaxdehaze.losses.pixel import RootMeanSquareObjective
 from jaxdehaze.losses.three_stage import ThreeStageObjective
 
 OBJECTIVES: dict[str, Callable[[Settings], Objective]] = {
     "curricular": CurricularObjective,
     "three_stage": ThreeStageObjective,
+    "rms": RootMeanSquareObjective,
 }
 
 

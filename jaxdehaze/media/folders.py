@@ -16,10 +16,14 @@ FORMATS = {
     ".webp": "WEBP",
     ".bmp": "BMP",
     ".avif": "AVIF",
+    ".heic": "HEIF",
+    ".heif": "HEIF",
 }
+VIDEO_FORMATS = {".mp4": "mp4", ".m4v": "mp4", ".mov": "mov", ".mkv": "matroska"}
+CAMERA_RAW = {".arw", ".cr2", ".cr3", ".dng", ".nef", ".orf", ".raf", ".rw2"}
 
 # Pictures too, so they must be reported as unreadable and not passed over like a text file.
-_OTHER_PICTURES = {".heic", ".heif", ".gif", ".ppm", ".pgm", ".jp2", ".jxl"}
+_OTHER_PICTURES = {".gif", ".ppm", ".pgm", ".jp2", ".jxl"}
 _SYSTEM_FOLDERS = {"__MACOSX", "@eaDir"}
 
 
@@ -28,8 +32,20 @@ def is_stray(name: str) -> bool:
     return name.startswith(".") or name in _SYSTEM_FOLDERS
 
 
-def find_images(folder: Path) -> list[str]:
-    """The sorted, relative paths of the images at any depth. Strings, since a data set can hold 300,000."""
+def suffix_of(name: str | Path) -> str:
+    return os.path.splitext(name)[1].lower()
+
+
+def is_video(name: str | Path) -> bool:
+    return suffix_of(name) in VIDEO_FORMATS
+
+
+def named_as_image(name: str) -> bool:
+    return suffix_of(name) in FORMATS or suffix_of(name) in _OTHER_PICTURES
+
+
+def find_files(folder: Path) -> list[str]:
+    """The sorted, relative paths at any depth, without strays. Strings, since a data set can hold 300,000."""
     require(folder.is_dir(), f"there is no folder {folder}")
 
     def walk(path: str, prefix: str, ancestors: frozenset[str]) -> Iterator[str]:
@@ -40,12 +56,15 @@ def find_images(folder: Path) -> list[str]:
             for entry in entries:
                 if is_stray(entry.name):
                     continue
-                suffix = os.path.splitext(entry.name)[1].lower()
                 if entry.is_dir():
                     yield from walk(entry.path, f"{prefix}{entry.name}/", ancestors | {real_path})
-                elif suffix in FORMATS or suffix in _OTHER_PICTURES:
+                else:
                     yield prefix + entry.name
 
-    images = sorted(walk(str(folder), "", frozenset()))
+    return sorted(walk(str(folder), "", frozenset()))
+
+
+def find_images(folder: Path) -> list[str]:
+    images = list(filter(named_as_image, find_files(folder)))
     require(images, f"there are no images in {folder}")
     return images

@@ -1,124 +1,127 @@
-"""Reading and writing pictures, with all that a photo carries beside its colours."""
+"""Reading and writing image files."""
 
+import contextlib
+import dataclasses
 import io
 import warnings
 import zlib
-from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
 import imagecodecs
 import numpy as np
-from PIL import ExifTags, Image, ImageOps, PngImagePlugin, UnidentifiedImageError
+from PIL import ExifTags, Image, ImageCms, PngImagePlugin, UnidentifiedImageError
 
-from jaxdehaze.errors import InputError, require
-from jaxdehaze.media.folders import FORMATS
-from jaxdehaze.media.levels import from_unit, to_unit
+from jaxdehaze.errors import InputError, install_advice, require
+from jaxdehaze.media.folders import CAMERA_RAW, FORMATS
+from jaxdehaze.media.levels import to_unit
+from jaxdehaze.media.pictures import Picture, picture_from_pillow, picture_to_pillow
 from jaxdehaze.storage import write_atomically
 
 MAX_PIXELS = 250_000_000
 _PNG_HEADER_BYTES = 33
+_EXIF_PREFIX = b"Exif\0\0"
 
 # Pillow refuses at twice its limit, before decoding, and only warns in between.
 Image.MAX_IMAGE_PIXELS = MAX_PIXELS // 2
 warnings.simplefilter("ignore", Image.DecompressionBombWarning)
 
+with contextlib.suppress(ImportError):
+    import pillow_heif
+
+    pillow_heif.register_heif_opener()
+
 _SAVE_OPTIONS: dict[str, dict[str, Any]] = {
     "JPEG": {"quality": 95, "subsampling": 0},
     "WEBP": {"quality": 95},
     "AVIF": {"quality": 90},
+    "HEIF": {"quality": 85},
     "PNG": {"compress_level": 3},
-    "TIFF": {"compression": "tiff_adobe_deflate"},
 }
 
 
-@dataclass(frozen=True)
-class Picture:
-    rgb: np.ndarray
-    """[H, W, 3], upright, uint8 or uint16."""
-    alpha: np.ndarray | None = None
-    grey: bool = False
-    colour_profile: bytes | None = None
-    exif: bytes = b""
+def holds_a_photo(path: Path) -> bool:
+    """By its first bytes. TIFF does not count, since many files that are not photos are built on it."""
+    if not path.is_file():  # opening a pipe would wait for ever
+        return False
+    try:
+        Image.open(path, formats=("JPEG", "PNG", "WEBP", "AVIF")).close()
+    except Image.DecompressionBombError:
+        pass
+    except (OSError, ValueError):
+        return False
+    return True
 
 
 def read_picture(path: Path) -> Picture:
+    # Pillow would find the small preview inside, and take it for the photo.
+    require(path.suffix.lower() not in CAMERA_RAW, f"cannot read {path}: develop raw files to TIFF or JPEG first")
     try:
-        with Image.open(path) as image:
+        # An open file, since Pillow maps some files by name and then ignores their orientation.
+        with path.open("rb") as file, Image.open(file) as image:
             require(getattr(image, "n_frames", 1) == 1 or image.format == "MPO", "it has several frames or pages")
             # Pillow cuts 16-bit colour to 8 bits.
-            deep_colour = image.format in ("PNG", "TIFF") and any(";16" in str(tile.args) for tile in image.tile)
-            require(not (deep_colour and image.mode == "CMYK"), "16-bit CMYK is not supported; save it as RGB")
-            return picture_from_pillow(image, imagecodecs.imread(path.read_bytes()) if deep_colour else None)
+            deep = image.format in ("PNG", "TIFF") and any(";16" in str(tile.args) for tile in image.tile)
+            require(not (deep and image.mode == "CMYK"), "16-bit CMYK is not supported; save it as RGB")
+            return picture_from_pillow(image, imagecodecs.imread(path.read_bytes()) if deep else None)
     except UnidentifiedImageError:
+        _require_codec(FORMATS.get(path.suffix.lower()), f"cannot read {path}")
         raise InputError(f"cannot read {path}: it is damaged, or not an image in a known format") from None
     except Image.DecompressionBombError:
         raise InputError(f"cannot read {path}: it has more than {MAX_PIXELS // 10**6} megapixels") from None
-    except (OSError, ValueError, SyntaxError, RuntimeError) as error:
+    except (OSError, ValueError, SyntaxError, RuntimeError, EOFError, ImageCms.PyCMSError) as error:
         raise InputError(f"cannot read {path}: {getattr(error, 'strerror', None) or error}") from None
 
 
-def picture_from_pillow(image: Image.Image, deep_pixels: np.ndarray | None = None) -> Picture:
-    require(image.mode not in ("F", "I"), "32-bit images are not supported; save it with 8 or 16 bits")
-    orientation = image.getexif().get(ExifTags.Base.Orientation, 1)
-    # A CMYK profile would be wrong for the RGB result.
-    profile = None if image.mode == "CMYK" else image.info.get("icc_profile")
-    upright = ImageOps.exif_transpose(image)
-    if deep_pixels is not None:
-        pixels = _upright(np.atleast_3d(deep_pixels), orientation)
-    else:
-        mode = ("L" if image.mode in ("1", "L", "LA") else "RGB") + ("A" if image.has_transparency_data else "")
-        pixels = np.atleast_3d(np.asarray(upright if upright.mode == mode else upright.convert(mode)))
-    grey, has_alpha = pixels.shape[2] < 3, pixels.shape[2] in (2, 4)
-    rgb = pixels[..., [0, 0, 0]] if grey else pixels[..., :3]
-    return Picture(rgb, pixels[..., -1] if has_alpha else None, grey, profile, upright.info.get("exif", b""))
+def _require_codec(file_format: str | None, context: str) -> None:
+    require(file_format != "HEIF" or "HEIF" in Image.SAVE, f"{context}: HEIC {install_advice('heic')}")
 
 
-def _upright(pixels: np.ndarray, orientation: int) -> np.ndarray:
-    if orientation in (5, 6, 7, 8):
-        pixels = pixels.swapaxes(0, 1)
-    return pixels[:: -1 if orientation in (3, 4, 7, 8) else 1, :: -1 if orientation in (2, 3, 6, 7) else 1]
-
-
-def stored_channels(picture: Picture) -> np.ndarray:
-    """Grey or RGB, then alpha if there is one; a single channel has no axis of its own."""
-    pixels = picture.rgb[..., 1] if picture.grey else picture.rgb
-    return pixels if picture.alpha is None else np.dstack([pixels, picture.alpha])
-
-
-def write_picture(path: Path, picture: Picture) -> None:
-    """The suffix names the format. PNG and TIFF keep 16 bits."""
-    file_format = FORMATS[path.suffix.lower()]
-    pixels = np.ascontiguousarray(stored_channels(picture))
-    if file_format == "JPEG" and picture.alpha is not None:
-        require(to_unit(picture.alpha).min() == 1, f"cannot write {path}: JPEG has no transparency; use --format png")
-        pixels = stored_channels(Picture(picture.rgb, grey=picture.grey))
-    if pixels.dtype == np.uint16 and file_format in ("PNG", "TIFF"):
-        write_atomically(path, _encode_deep(pixels, file_format, picture))
-        return
-    image = Image.fromarray(pixels if pixels.dtype == np.uint8 else from_unit(to_unit(pixels), np.uint8))
-    encoded = io.BytesIO()
-    options = _SAVE_OPTIONS.get(file_format, {})
+def write_picture(path: Path, picture: Picture, file_format: str | None = None) -> None:
+    """By default the suffix names the format. PNG and TIFF keep 16 bits."""
+    file_format = file_format or FORMATS[path.suffix.lower()]
+    _require_codec(file_format, f"cannot write {path}")
+    if file_format in ("JPEG", "BMP") and picture.alpha is not None:
+        opaque = to_unit(picture.alpha).min() == 1
+        require(opaque, f"cannot write {path}: {file_format} has no transparency; use --format png")
+        picture = dataclasses.replace(picture, alpha=None)
     try:
-        image.save(encoded, file_format, icc_profile=picture.colour_profile, exif=picture.exif, **options)
+        if file_format == "TIFF":
+            content = _encode_tiff(picture)
+        elif file_format == "PNG" and picture.rgb.dtype == np.uint16:
+            content = _encode_deep_png(picture)
+        else:
+            encoded, options = io.BytesIO(), _SAVE_OPTIONS.get(file_format, {})
+            image = picture_to_pillow(picture.in_8_bits())
+            image.save(encoded, file_format, icc_profile=picture.colour_profile, exif=picture.exif, **options)
+            content = encoded.getvalue()
     except (OSError, ValueError, RuntimeError) as error:
         raise InputError(f"cannot write {path}: {error}") from None
-    write_atomically(path, encoded.getvalue())
+    write_atomically(path, content)
 
 
-def _encode_deep(pixels: np.ndarray, file_format: str, picture: Picture) -> bytes:
-    if file_format == "TIFF":
-        photometric = "minisblack" if picture.grey else "rgb"
-        alpha = None if picture.alpha is None else "unassalpha"
-        return bytes(
-            imagecodecs.tiff_encode(
-                pixels, photometric=photometric, extrasample=alpha, iccprofile=picture.colour_profile
-            )
-        )
+def _encode_tiff(picture: Picture) -> bytes:
+    """An EXIF block is a TIFF file without pixels. No library writes both 16-bit colour and EXIF, so we add them."""
+    pixels, tags, tag = np.atleast_3d(picture.stored_channels()), Image.Exif(), ExifTags.Base
+    tags.load(picture.exif)
+    height, width, channels = pixels.shape
+    strip = zlib.compress(pixels.astype(pixels.dtype.newbyteorder("<" if tags.endian == "<" else ">")).data, 1)
+    tags.update({tag.ImageWidth: width, tag.ImageLength: height, tag.SamplesPerPixel: channels})
+    tags.update({tag.BitsPerSample: (8 * pixels.itemsize,) * channels, tag.Compression: 8})  # deflate
+    tags.update({tag.RowsPerStrip: height, tag.StripOffsets: 0, tag.StripByteCounts: len(strip)})
+    tags[tag.PhotometricInterpretation] = 1 if picture.grey else 2
+    if picture.alpha is not None:
+        tags[tag.ExtraSamples] = 2  # not premultiplied
+    if picture.colour_profile:
+        tags[tag.InterColorProfile] = picture.colour_profile
+    return tags.tobytes().removeprefix(_EXIF_PREFIX) + strip
+
+
+def _encode_deep_png(picture: Picture) -> bytes:
     # imagecodecs writes no metadata, so Pillow's chunks for it go in after the header.
-    plain, chunks = bytes(imagecodecs.png_encode(pixels, level=3)), io.BytesIO()
+    plain, chunks = bytes(imagecodecs.png_encode(picture.stored_channels(), level=3)), io.BytesIO()
     if picture.colour_profile:
         PngImagePlugin.putchunk(chunks, b"iCCP", b"ICC\0\0" + zlib.compress(picture.colour_profile))
     if picture.exif:
-        PngImagePlugin.putchunk(chunks, b"eXIf", picture.exif.removeprefix(b"Exif\0\0"))
+        PngImagePlugin.putchunk(chunks, b"eXIf", picture.exif.removeprefix(_EXIF_PREFIX))
     return plain[:_PNG_HEADER_BYTES] + chunks.getvalue() + plain[_PNG_HEADER_BYTES:]

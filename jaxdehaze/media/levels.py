@@ -1,4 +1,6 @@
-"""Between stored pixel values and floats in [0, 1]."""
+"""Between stored pixel values and floats in [0, 1], for NumPy and JAX arrays alike."""
+
+from typing import Any
 
 import numpy as np
 from numpy.typing import DTypeLike
@@ -9,10 +11,10 @@ def _white(dtype: DTypeLike) -> int:
     return 65535 if np.dtype(dtype) == np.uint16 else 255
 
 
-def to_unit(pixels: np.ndarray, dtype: DTypeLike = np.float32) -> np.ndarray:
+def to_unit(pixels: Any, dtype: DTypeLike = np.float32) -> Any:
     return pixels.astype(dtype) / (_white(pixels.dtype) if pixels.dtype.kind in "iu" else 1)
 
 
-def from_unit(image: np.ndarray, dtype: DTypeLike) -> np.ndarray:
-    image = np.clip(image, 0, 1)
-    return (np.rint(image * _white(dtype)) if np.dtype(dtype).kind in "iu" else image).astype(dtype)
+def from_unit(image: Any, dtype: DTypeLike) -> Any:
+    image = image.clip(0, 1)
+    return ((image * _white(dtype)).round() if np.dtype(dtype).kind in "iu" else image).astype(dtype)

@@ -1,14 +1,16 @@
 """The table of trainable networks. A new one is a file beside this one and a row in `NETWORKS`."""
 
 import dataclasses
+import math
 from collections.abc import Mapping
 from typing import Any
 
 import numpy as np
 
-from jaxdehaze.errors import require_choice
+from jaxdehaze.errors import require, require_choice
 from jaxdehaze.models.c2pnet import C2PNet, C2PNetConfig
 from jaxdehaze.models.cmtnet import CMTNet, CMTNetConfig
+from jaxdehaze.models.veilnet import VeilNet, VeilNetConfig
 from jaxdehaze.records import record_from_mapping
 
 Network = Any
@@ -17,16 +19,40 @@ Network = Any
 NETWORKS: dict[str, tuple[type, type]] = {
     "c2pnet": (C2PNet, C2PNetConfig),
     "cmtnet": (CMTNet, CMTNetConfig),
+    "veilnet": (VeilNet, VeilNetConfig),
 }
 
 
 def build_network(description: Mapping[str, Any], seed: int = 0) -> Network:
     """A freshly initialised network from its `name` and any fields of its config."""
+    return _build(description, np.random.default_rng(seed))
+
+
+def build_empty_network(description: Mapping[str, Any], stored_values: int) -> Network:
+    """A network to be filled from a file. Sizes far beyond the file's are refused before they take any memory."""
+    return _build(description, _Zeros(budget=8 * stored_values + 10**6))
+
+
+def _build(description: Mapping[str, Any], rng: Any) -> Network:
     fields = dict(description)
     name = fields.pop("name", None)
     require_choice("model.name", name, NETWORKS)
     network_type, config_type = NETWORKS[name]
-    return network_type(record_from_mapping(config_type, fields, "model."), np.random.default_rng(seed))
+    return network_type(record_from_mapping(config_type, fields, "model."), rng)
+
+
+@dataclasses.dataclass
+class _Zeros:
+    """Stands in for the generator from which layers draw their first weights."""
+
+    budget: int
+
+    def random(self, shape: tuple[int, ...], dtype: type) -> np.ndarray:
+        self.budget -= math.prod(shape) + 100  # many tiny tensors cost time too
+        require(self.budget >= 0, "it describes a far larger network than it holds")
+        return np.zeros(shape, dtype)
+
+    standard_normal = random
 
 
 def describe_network(network: Network) -> dict[str, Any]:

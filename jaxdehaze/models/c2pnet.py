@@ -13,7 +13,7 @@ from jaxdehaze.layers.convolution import Conv, ConvPair
 from jaxdehaze.layers.gates import SPATIAL_UNITS, Gate
 from jaxdehaze.layers.multiscale import MultiscaleConfig, MultiscaleTransformer
 from jaxdehaze.layers.repeat import Repeat
-from jaxdehaze.ops.extent import global_mean
+from jaxdehaze.ops.pooling import global_mean
 
 _FFANET_MEAN = (0.64, 0.60, 0.58)
 _FFANET_DEVIATION = (0.14, 0.15, 0.152)

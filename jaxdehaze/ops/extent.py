@@ -48,11 +48,3 @@ def inside_picture(x: jax.Array) -> jax.Array:
 
 def fill_padding(x: jax.Array, value: float = 0) -> jax.Array:
     return x if _placement.get() is None else jnp.where(inside_picture(x)[..., None], x, value)
-
-
-def global_mean(x: jax.Array) -> jax.Array:
-    """GAP: [N, H, W, C] → [N, 1, 1, C]."""
-    height, width = picture_size(x)
-    # Rows first: a single running sum over millions of pixels would lose digits.
-    columns = fill_padding(x).sum(axis=1, keepdims=True, dtype=jnp.promote_types(x.dtype, jnp.float32))
-    return (columns.sum(axis=2, keepdims=True) / (height * width)).astype(x.dtype)

@@ -8,7 +8,7 @@ import numpy as np
 from flax import struct
 
 from jaxdehaze.curriculum import Curriculum
-from jaxdehaze.layers.parameters import parameters_of, with_parameters
+from jaxdehaze.layers.parameters import Parameters, parameters_of, with_parameters
 from jaxdehaze.models import Network
 
 
@@ -20,14 +20,16 @@ def to_vector(network: Network) -> np.ndarray:
     return np.concatenate([np.ravel(array) for _, array in sorted(parameters_of(network).items())])
 
 
-def from_vector(network: Network, vector: jax.Array | np.ndarray) -> Network:
-    """A copy of `network` that holds the parameters in `vector`."""
+def split_vector(network: Network, vector: jax.Array | np.ndarray) -> Parameters:
     shapes = {name: array.shape for name, array in sorted(parameters_of(network).items())}
     split: Any = np.split if isinstance(vector, np.ndarray) else jax.numpy.split
     parts = split(vector, np.cumsum([math.prod(shape) for shape in shapes.values()])[:-1].tolist())
-    return with_parameters(
-        network, {name: part.reshape(shapes[name]) for name, part in zip(shapes, parts, strict=True)}
-    )
+    return {name: part.reshape(shapes[name]) for name, part in zip(shapes, parts, strict=True)}
+
+
+def from_vector(network: Network, vector: jax.Array | np.ndarray) -> Network:
+    """A copy of `network` that holds the parameters in `vector`."""
+    return with_parameters(network, split_vector(network, vector))
 
 
 @struct.dataclass
@@ -51,17 +53,10 @@ class TrainState(struct.PyTreeNode):
     """Raw key data. It never changes: each step folds its own number into it."""
 
     @classmethod
-    def start(cls, network: Network, seed: int, sharding: jax.sharding.Sharding | None = None) -> Self:
-        def place(value: np.ndarray | np.generic) -> jax.Array:
-            # A copy each time: the step donates its state, so no two leaves may share memory.
-            return jax.device_put(np.array(value), sharding)
-
-        vector, zero = to_vector(network), np.int32(0)
-        return cls(
-            step=place(zero),
-            parameters=place(vector),
-            average=place(vector),
-            optimiser=AdamState(place(zero), place(np.zeros_like(vector)), place(np.zeros_like(vector))),
-            curriculum=jax.tree.map(place, Curriculum.start()),
-            key=place(np.array([0, seed], np.uint32)),
-        )
+    def start(cls, network: Network, seed: int) -> Self:
+        """In host memory."""
+        vector: Any = to_vector(network)
+        zero: Any = np.zeros((), np.int32)
+        zeros: Any = np.zeros_like(vector)
+        key: Any = np.array([0, seed], np.uint32)
+        return cls(zero, vector, vector, AdamState(zero, zeros, zeros), jax.device_get(Curriculum.start()), key)

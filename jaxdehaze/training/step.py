@@ -12,7 +12,8 @@ from jaxdehaze.losses.objective import Batch, Context, Metrics, Objective
 from jaxdehaze.metrics.fidelity import psnr
 from jaxdehaze.models import Network
 from jaxdehaze.models.vgg import VGG
-from jaxdehaze.training.state import AdamState, TrainState, from_vector
+from jaxdehaze.training.optimiser import descend
+from jaxdehaze.training.state import TrainState, from_vector
 
 
 def learning_rate(step: jax.Array, settings: TrainSettings) -> jax.Array:
@@ -38,14 +39,14 @@ def train_step(
 
     norm, rate = jnp.linalg.norm(gradients), learning_rate(state.step, settings)
     gradients *= jnp.minimum(1, settings.clip_norm / (norm + 1e-6))
-    directions, adam = optax.scale_by_adam().update(gradients, optax.ScaleByAdamState(**vars(state.optimiser)))
-    parameters = state.parameters - rate * directions
+    directions, optimiser = descend(gradients, state.optimiser, network, settings.optimiser)
+    parameters = state.parameters - rate * (directions + settings.weight_decay * state.parameters)
     # A young average forgets faster, or it would stay near the random start.
     decay = jnp.minimum(settings.average_decay, (state.step + 1) / (state.step + 10))
     updated = state.replace(
         parameters=parameters,
         average=decay * state.average + (1 - decay) * parameters,
-        optimiser=AdamState(*adam),
+        optimiser=optimiser,
         curriculum=state.curriculum.after_step(metrics["train_psnr"], settings.steps),
     )
 

@@ -16,6 +16,7 @@ from jaxdehaze.weights.files import WORKDIR_WEIGHTS
 
 FORMAT_VERSION = 1
 CONFIG, CHECKPOINTS, METRICS, SAMPLES, EVENTS = "config.json", "checkpoints", "metrics.jsonl", "samples", "tensorboard"
+BEST = "best.safetensors"
 
 # These leave the weights as they would be. Data may move, so its file names stand in for its paths.
 _FREE_TO_CHANGE = {
@@ -31,11 +32,13 @@ def claimed(workdir: Path) -> Iterator[None]:
     if (workdir / CONFIG).exists():
         _read_record(workdir)
     else:
-        for name in (CHECKPOINTS, METRICS, SAMPLES, WORKDIR_WEIGHTS):
+        for name in (CHECKPOINTS, METRICS, SAMPLES, WORKDIR_WEIGHTS, BEST):
             require(not (workdir / name).exists(), f"{workdir} has {name} but no {CONFIG}; choose another --workdir")
     workdir.mkdir(parents=True, exist_ok=True)
     try:
         with filelock.FileLock(workdir / ".lock", blocking=False):
+            for unfinished in workdir.glob(".*.partial"):
+                unfinished.unlink()
             yield
     except filelock.Timeout:
         raise InputError(f"another process is training in {workdir}") from None

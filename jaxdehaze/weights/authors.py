@@ -9,7 +9,7 @@ import numpy as np
 
 from jaxdehaze.errors import require
 from jaxdehaze.layers.parameters import parameters_of, with_parameters
-from jaxdehaze.models import Network, build_network
+from jaxdehaze.models import Network, build_empty_network
 from jaxdehaze.weights.files import require_same_tensors
 
 ARCHITECTURES: dict[str, dict[str, Any]] = {
@@ -65,7 +65,8 @@ def import_network(tensors: Mapping[str, np.ndarray], description: Mapping[str, 
     tails = [found for name in tensors if (found := re.fullmatch(r"g\d+\.gp\.(\d+)\.bias", name))]
     require(tails, f"it has no groups of blocks (its first tensor is {next(iter(tensors))})")
     blocks = int(tails[0][1])
-    network = build_network({**description, "width": tensors[tails[0][0]].size, "groups": len(tails), "blocks": blocks})
+    sizes = {"width": tensors[tails[0][0]].size, "groups": len(tails), "blocks": blocks}
+    network = build_empty_network({**description, **sizes}, sum(tensor.size for tensor in tensors.values()))
 
     ours = parameters_of(network)
     theirs = {name: from_pytorch_layout(tensor) for name, tensor in tensors.items()}

@@ -1,19 +1,23 @@
 """Reads the tensors of a PyTorch checkpoint, without PyTorch and without running code from the file."""
 
+import io
 import math
+import mmap
 import pickle
+import pickletools
 import struct
 import zipfile
 from collections import OrderedDict
 from dataclasses import dataclass
 from pathlib import Path
-from typing import IO, Any
+from typing import Any
 
 import numpy as np
 
 from jaxdehaze.errors import InputError, require
 
 MAX_BYTES = 4 * 10**9
+_MOST_PICKLE_OPERATIONS = 20_000_000
 _LEGACY_MAGIC = 0x1950A86A20F9469CFC6C
 _NESTING_KEYS = ("model", "state_dict", "model_state_dict", "params")
 _STORAGE_TYPES = {
@@ -58,8 +62,17 @@ class _Tensor:
 
 
 class _Unpickler(pickle.Unpickler):
-    def __init__(self, file: IO[bytes]) -> None:
-        super().__init__(file, encoding="latin1")
+    def __init__(self, file: Any) -> None:
+        """Takes the next pickle off a file that is in memory or mapped, and whose `read` thus allocates no excess."""
+        start = file.tell()
+        # The unpickler would allocate whatever a damaged length or memo index asks for.
+        for count, (operation, argument, _) in enumerate(pickletools.genops(file)):
+            require(count < _MOST_PICKLE_OPERATIONS, "it holds far more objects than a state dictionary does")
+            if operation.name.endswith("PUT") and not 0 <= (argument or 0) <= count:
+                raise pickle.UnpicklingError
+        length = file.tell() - start
+        file.seek(start)
+        super().__init__(io.BytesIO(file.read(length)), encoding="latin1")
         self.storage_types: dict[str, np.dtype] = {}
 
     def find_class(self, module: str, name: str) -> Any:
@@ -87,14 +100,14 @@ def _read_zip(path: Path) -> tuple[Any, dict[str, np.ndarray]]:
     with zipfile.ZipFile(path) as archive:
         require(sum(entry.file_size for entry in archive.infolist()) <= MAX_BYTES, "it unpacks to more than 4 GB")
         (pickled,) = (name for name in archive.namelist() if name.endswith("/data.pkl"))
-        unpickler = _Unpickler(archive.open(pickled))
+        unpickler = _Unpickler(io.BytesIO(archive.read(pickled)))
         content, folder = unpickler.load(), pickled.removesuffix(".pkl")
         types = unpickler.storage_types
         return content, {key: np.frombuffer(archive.read(f"{folder}/{key}"), types[key]) for key in types}
 
 
 def _read_legacy(path: Path) -> tuple[Any, dict[str, np.ndarray]]:
-    with path.open("rb") as file:
+    with path.open("rb") as opened, mmap.mmap(opened.fileno(), 0, access=mmap.ACCESS_READ) as file:
         magic, _protocol, _system = (_Unpickler(file).load() for _ in range(3))
         require(magic == _LEGACY_MAGIC, "it is not a PyTorch checkpoint")
         unpickler = _Unpickler(file)

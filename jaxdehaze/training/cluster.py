@@ -1,0 +1,49 @@
+"""Several processes that train one model. With a single process, nothing here costs anything."""
+
+from typing import Any, TypeVar
+
+import jax
+import numpy as np
+from jax.experimental import multihost_utils
+
+from jaxdehaze.errors import InputError, require
+
+Tree = TypeVar("Tree")
+
+_SILENT_SECONDS_UNTIL_DEAD = 45
+
+
+def join(coordinator: str, processes: int | None, index: int | None) -> None:
+    """Call before any other use of JAX. With 'auto', JAX asks Slurm or the TPU runtime for all three values."""
+    options: dict[str, Any] = {}
+    if coordinator != "auto":
+        host, _, port = coordinator.rpartition(":")
+        require(host and port.isdecimal(), f"--coordinator must be auto or HOST:PORT, not {coordinator!r}")
+        require(
+            processes is not None and index is not None and 0 <= index < processes,
+            "--coordinator HOST:PORT needs --processes N, and a --process-index from 0 to N − 1",
+        )
+        options = {"coordinator_address": coordinator, "num_processes": processes, "process_id": index}
+        options["cluster_detection_method"] = "deactivate"
+        if host in ("127.0.0.1", "localhost"):  # JAX would listen on every interface
+            options["coordinator_bind_address"] = f"127.0.0.1:{port}"
+    # The service would take SIGTERM for itself, and the loop must see it in order to save.
+    jax.config.update("jax_enable_preemption_service", False)
+    try:
+        jax.distributed.initialize(heartbeat_timeout_seconds=_SILENT_SECONDS_UNTIL_DEAD, **options)
+    except ValueError:
+        raise InputError("--coordinator auto found neither Slurm nor a TPU pod; give HOST:PORT") from None
+
+
+def is_leader() -> bool:
+    """The leader alone reads and writes the work directory."""
+    return jax.process_index() == 0
+
+
+def from_leader(tree: Tree) -> Tree:
+    return tree if jax.process_count() == 1 else multihost_utils.broadcast_one_to_all(tree)
+
+
+def from_everyone(values: np.ndarray) -> np.ndarray:
+    """Each process's values, along a new first axis."""
+    return values[None] if jax.process_count() == 1 else multihost_utils.process_allgather(values)
