@@ -19,8 +19,8 @@ def write_png_pairs(source: Path, folder: Path) -> None:
     """Ten hazy versions of each scene, as in ITS."""
     data = TrainingData(DataSettings(str(source), validation_scenes=SCENES, validation_images=10 * SCENES))
     (folder / "hazy").mkdir(), (folder / "clear").mkdir()
-    for number, example in enumerate(data.validation()):
-        version, scene = divmod(number, len(data.validation_scenes))
+    for number, (_, example) in enumerate(data.validation()):
+        version, scene = divmod(number, len(data.parts[0].validation_scenes))
         Image.fromarray(example["hazy"]).save(folder / "hazy" / f"{scene}_{version}.png", compress_level=1)
         if version == 0:
             Image.fromarray(example["clear"]).save(folder / "clear" / f"{scene}.png", compress_level=1)
@@ -31,7 +31,9 @@ def report(name: str, root: Path) -> None:
     batches, rates = data.batches(BATCH, seed=0), []
     for _ in range(2):
         start = time.perf_counter()
-        crops = sum(len(batch["hazy"]) for batch in itertools.islice(batches, len(data.training_examples) // BATCH))
+        crops = sum(
+            len(batch["hazy"]) for batch in itertools.islice(batches, len(data.parts[0].training_examples) // BATCH)
+        )
         rates.append(crops / (time.perf_counter() - start))
     print(f"{name}: {rates[0]:.0f} crops/s in the first pass, {rates[1]:.0f} from the cache")
 

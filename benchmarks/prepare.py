@@ -11,6 +11,7 @@ import numpy as np
 from PIL import Image
 
 from benchmarks.cases import CASES, IMAGES, INPUTS, WEIGHTS, Case
+from jaxdehaze.choices import SHIPPED_MODELS
 from jaxdehaze.data.fields import invent_distances
 from jaxdehaze.data.haze import HAZE_STYLES
 from jaxdehaze.layers.parameters import parameters_of, with_parameters
@@ -18,7 +19,7 @@ from jaxdehaze.losses.negatives import complete_negatives
 from jaxdehaze.losses.three_stage import draw_quarters
 from jaxdehaze.media.levels import from_unit, to_unit
 from jaxdehaze.models import build_network
-from jaxdehaze.weights.files import save_weights
+from jaxdehaze.weights.files import load_weights, locate_weights, save_weights
 
 PHOTOS = sorted(Path(str(files("jaxdehaze.data") / "demo" / "clear")).iterdir())
 rng = np.random.default_rng(0)
@@ -41,7 +42,9 @@ def inputs_for(case: Case) -> dict[str, np.ndarray]:
     if case.work == "forward":
         return {"hazy": hazy}
     count = 6 if case.network == "c2pnet" else 0
-    negatives = complete_negatives(np.zeros((batch, 0, height, width, 3), np.float32), to_unit(hazy), count)
+    makers = [load_weights(locate_weights(name)) for name in SHIPPED_MODELS]
+    none = np.zeros((batch, 0, height, width, 3), np.float32)
+    negatives = jax.jit(complete_negatives, static_argnums=2)(none, to_unit(hazy), count, makers)
     own, another = draw_quarters(jax.random.fold_in(jax.random.key(0), 0), batch)
     return {
         "hazy": hazy,

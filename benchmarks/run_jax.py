@@ -9,10 +9,10 @@ import numpy as np
 
 import jaxdehaze
 from benchmarks.cases import CASES, INPUTS, WEIGHTS, Case
-from benchmarks.products import product_operations
 from benchmarks.timing import Work, time_and_report, worker_arguments
 from jaxdehaze.configs import c2p, cmt
 from jaxdehaze.configs.settings import settings_from
+from jaxdehaze.evaluation.products import product_operations
 from jaxdehaze.losses import build_objective
 from jaxdehaze.media.levels import to_unit
 from jaxdehaze.models import set_execution
@@ -38,7 +38,9 @@ def train(case: Case, contender: str, folder: Path) -> tuple[Work, Trace]:
     options = dataclasses.replace(settings.train, **VARIANTS[contender])
     network, vgg = load_weights(folder / WEIGHTS), load_vgg("vgg16", options.precision)
     set_execution(network, options.precision, options.rematerialise)
-    take_step = jit_train_step(network, build_objective(settings), options)
+    objective = build_objective(settings)
+    makers = [jaxdehaze.load(name).network for name in objective.makers]
+    take_step = jit_train_step(network, objective, options)
     state = jax.tree.map(jax.numpy.array, TrainState.start(network, seed=0))
     inputs = np.load(folder / INPUTS)
     # No ready-made negatives: making them is part of our step.
@@ -46,10 +48,10 @@ def train(case: Case, contender: str, folder: Path) -> tuple[Work, Trace]:
 
     def step() -> list[np.ndarray]:
         nonlocal state
-        state, metrics = take_step(state, batch, vgg)
+        state, metrics = take_step(state, batch, vgg, makers)
         return jax.device_get([metrics["loss"], metrics["gradient_norm"]])
 
-    return step, lambda: take_step.trace(state, batch, vgg)
+    return step, lambda: take_step.trace(state, batch, vgg, makers)
 
 
 def deformable(case: Case, contender: str, folder: Path) -> tuple[Work, Trace]:

@@ -9,4 +9,6 @@ MODELS = {
     "none": "the input as it is",
 }
 PRECISIONS = ("float32", "bfloat16")
-PROTOCOLS = ("ffa",)
+PROTOCOLS = ("ffa", "dehazeformer", "skimage", "y")
+METRICS = ("psnr", "ssim", "niqe")
+SPLITS = ("train", "test", "all")

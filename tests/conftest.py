@@ -1,6 +1,8 @@
+import logging
 import os
 from pathlib import Path
 
+import huggingface_hub.constants
 import jax
 import pytest
 
@@ -14,6 +16,8 @@ jax.config.update("jax_num_cpu_devices", 2)
 @pytest.fixture(scope="session", autouse=True)
 def _private_compile_cache(tmp_path_factory):
     """Tests that repeat a program share its compilation, and the user's own cache stays out of it."""
+    os.environ["XDG_CACHE_HOME"] = str(tmp_path_factory.mktemp("cache"))
+    os.environ["HF_HUB_CACHE"] = huggingface_hub.constants.HF_HUB_CACHE
     jax.config.update("jax_compilation_cache_dir", str(tmp_path_factory.mktemp("compiled")))
     jax.config.update("jax_persistent_cache_min_compile_time_secs", 0.3)
 
@@ -25,11 +29,11 @@ def float64():
 
 
 @pytest.fixture(params=["plain", "cpu", "cpu_winograd"])
-def route(request, monkeypatch):
+def route(request):
     """Each way of computing a convolution, whatever this machine would pick."""
-    monkeypatch.setattr(convolution, "route", lambda: request.param)
     jax.clear_caches()
-    yield request.param
+    with convolution.taking_route(request.param):
+        yield request.param
     jax.clear_caches()
 
 
@@ -43,3 +47,10 @@ def research_data():
     if "JAXDEHAZE_TEST_DATA" not in os.environ:
         pytest.skip("JAXDEHAZE_TEST_DATA is not set")
     return Path(os.environ["JAXDEHAZE_TEST_DATA"])
+
+
+@pytest.fixture(autouse=True)
+def _logs_reach_caplog():
+    """A command takes over the package's logger, and the next test may not be one."""
+    logger = logging.getLogger("jaxdehaze")
+    logger.handlers, logger.propagate = [], True

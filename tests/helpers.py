@@ -6,11 +6,13 @@ import numpy as np
 from PIL import Image
 
 from jaxdehaze.configs.settings import config_with
+from jaxdehaze.data.roots import resolve_root
 from jaxdehaze.layers.parameters import parameters_of, with_parameters
 from jaxdehaze.models.vgg import CONVOLUTIONS_PER_STAGE, VGG
 
 REFERENCE = Path(__file__).with_name("reference")
 FIXTURES = Path(__file__).with_name("fixtures")
+PHOTOS = sorted((resolve_root("builtin:demo") / "clear").iterdir())
 
 TINY_C2PNET = {"name": "c2pnet", "width": 16, "groups": 1, "blocks": 1}
 TINY_CMTNET = {
@@ -105,3 +107,12 @@ def check_gradient(function, *arguments, step=1e-6):
             for sign in (1, -1)
         )
         np.testing.assert_allclose(np.sum(gradient * direction), (ahead - behind) / (2 * step), rtol=1e-5, atol=1e-7)
+
+
+def contents(folder):
+    return {path.relative_to(folder).as_posix(): path.read_bytes() for path in folder.rglob("*") if path.is_file()}
+
+
+def hazy_photo(number=4, size=(160, 120)):
+    """A demo photo under an even veil, as uint8."""
+    return (np.asarray(Image.open(PHOTOS[number]).resize(size)) * 0.55 + 100).astype(np.uint8)

@@ -10,13 +10,13 @@ from typing import Any
 
 from ml_collections import ConfigDict
 
-from jaxdehaze.configs import c2p, cmt, veil
+from jaxdehaze.configs import c2p, cmt, finetune, veil
 from jaxdehaze.errors import InputError, require
 from jaxdehaze.models import default_description, describe_network
 from jaxdehaze.records import flatten, unknown_key
 from jaxdehaze.weights.files import load_weights, locate_weights
 
-_PACKAGED = {"c2p": c2p.get_config, "cmt": cmt.get_config, "veil": veil.get_config}
+_PACKAGED = {"c2p": c2p.get_config, "cmt": cmt.get_config, "veil": veil.get_config, "finetune": finetune.get_config}
 _BOOLEANS = {"true": True, "1": True, "false": False, "0": False}
 
 logger = logging.getLogger(__name__)
@@ -24,7 +24,7 @@ logger = logging.getLogger(__name__)
 
 def config_from_flags(choice: str, flags: Sequence[str]) -> tuple[ConfigDict, str]:
     """The config, and a name for the run."""
-    named = re.fullmatch(r"(.+):(\w+)", choice)
+    named = re.fullmatch(r"(.+):([\w+]+)", choice)
     file, preset = named.groups() if named else (choice, None)
     get_config, overrides = _config_function(file), _overrides(flags)
     preset = preset or _default_preset(get_config, "data.root" in overrides)
@@ -34,7 +34,7 @@ def config_from_flags(choice: str, flags: Sequence[str]) -> tuple[ConfigDict, st
         config.data.whole_scenes = config.model.name == "veilnet"  # it always sees a whole picture
 
     # Every field of the network can be set, also those that the preset leaves at their defaults.
-    name = overrides.get("model.name", config.model.name)
+    name = overrides.pop("model.name", config.model.name)
     config.model = default_description(name) | (config.model.to_dict() if name == config.model.name else {})
     defaults = flatten(config.to_dict())
     for key, text in overrides.items():

@@ -5,8 +5,7 @@ from typing import Any
 from ml_collections import ConfigDict
 
 from jaxdehaze.configs.laptop import DEMO, SMALL
-from jaxdehaze.configs.settings import config_with
-from jaxdehaze.errors import require_choice
+from jaxdehaze.configs.settings import chosen_presets, config_with
 
 _LAPTOP = {"model.blocks": 1, "train.learning_rate": 2e-3}
 _UNREGULARISED = {"loss.curricular.variant": "none"}
@@ -14,7 +13,7 @@ _UNREGULARISED = {"loss.curricular.variant": "none"}
 PRESETS: dict[str, dict[str, Any]] = {
     "paper": {},
     "demo": DEMO | _LAPTOP | {"model.width": 16, "train.steps": 500},
-    "small": SMALL | _LAPTOP | {"model.width": 32, "train.steps": 1500},
+    "small": SMALL | _LAPTOP | {"model.width": 32, "train.optimiser": "muon", "train.steps": 900},
     "ffanet": _UNREGULARISED | {"model.unit": "pixel_attention"},
     "fdu": _UNREGULARISED | {"model.unit": "fdu"},
     "pdu": _UNREGULARISED,
@@ -25,5 +24,4 @@ PRESETS: dict[str, dict[str, Any]] = {
 
 
 def get_config(preset: str = "paper") -> ConfigDict:
-    require_choice("the preset", preset, PRESETS)
-    return config_with(PRESETS[preset], model={"name": "c2pnet"})
+    return config_with(*chosen_presets(preset, PRESETS), model={"name": "c2pnet"})

@@ -5,8 +5,7 @@ from typing import Any
 from ml_collections import ConfigDict
 
 from jaxdehaze.configs.laptop import DEMO, SMALL
-from jaxdehaze.configs.settings import config_with
-from jaxdehaze.errors import require_choice
+from jaxdehaze.configs.settings import chosen_presets, config_with
 
 _RECIPE = {
     "data.crop": 256,
@@ -45,5 +44,4 @@ PRESETS: dict[str, dict[str, Any]] = {
 
 
 def get_config(preset: str = "paper") -> ConfigDict:
-    require_choice("the preset", preset, PRESETS)
-    return config_with(_RECIPE, PRESETS[preset], model={"name": "cmtnet"})
+    return config_with(_RECIPE, *chosen_presets(preset, PRESETS), model={"name": "cmtnet"})

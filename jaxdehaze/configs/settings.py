@@ -11,7 +11,7 @@ from typing import Any
 
 from ml_collections import ConfigDict
 
-from jaxdehaze.choices import PRECISIONS
+from jaxdehaze.choices import PRECISIONS, SHIPPED_MODELS, SPLITS
 from jaxdehaze.errors import require, require_choice
 from jaxdehaze.records import record_from_mapping
 
@@ -30,6 +30,8 @@ class DataSettings:
     haze: str = "indoor"
     parts: tuple[str, ...] = ()
     negatives: tuple[str, ...] = ()
+    test: tuple[str, ...] = ()
+    split: str = "train"
     crop: int = 240
     zoom_out: float = 1.0
     whole_scenes: bool = False
@@ -43,6 +45,7 @@ class DataSettings:
     def __post_init__(self) -> None:
         _require_at_least(1, self, "data", "crop", "zoom_out", "validation_scenes", "validation_images", "threads")
         _require_at_least(0, self, "data", "cache_gigabytes", "retouch")
+        require_choice("data.split", self.split, SPLITS)
 
 
 @dataclass(frozen=True)
@@ -51,6 +54,7 @@ class CurricularSettings:
     weight: float = 0.2
     gamma: float = 0.25
     negatives: int = 6
+    models: tuple[str, ...] = SHIPPED_MODELS
 
     def __post_init__(self) -> None:
         variants = ("curricular", "consensual", "self_paced", "non_consensual", "none")
@@ -139,6 +143,13 @@ def config_with(*changes: Mapping[str, Any], model: Mapping[str, Any]) -> Config
     for change in changes:
         config.update_from_flattened_dict(change)
     return config
+
+
+def chosen_presets(choice: str, presets: Mapping[str, Mapping[str, Any]]) -> list[Mapping[str, Any]]:
+    """One preset, or several joined by +, such as 'small+fdu'."""
+    for name in choice.split("+"):
+        require_choice("the preset", name, presets)
+    return [presets[name] for name in choice.split("+")]
 
 
 def settings_from(config: ConfigDict) -> Settings:

@@ -4,26 +4,25 @@ from typing import Any
 
 from ml_collections import ConfigDict
 
-from jaxdehaze.configs.settings import config_with
-from jaxdehaze.errors import require_choice
+from jaxdehaze.configs.settings import chosen_presets, config_with
 
 _RECIPE = {
-    "data.crop": 256,
+    "data.crop": 128,
     "data.whole_scenes": True,
     "data.retouch": 0.12,
     "data.validation_scenes": 48,
     "data.validation_images": 48,
     "data.threads": 2,
     "loss.name": "rms",
-    "train.steps": 20_000,
+    "train.steps": 30_000,
     "train.batch_size": 8,
     "train.optimiser": "muon",
     "train.learning_rate": 3e-3,
     "train.weight_decay": 0.03,
     "train.warmup_steps": 100,
     "train.average_decay": 0.998,
-    "train.evaluate_every": 2000,
-    "train.checkpoint_every": 2000,
+    "train.evaluate_every": 3000,
+    "train.checkpoint_every": 1000,
 }
 
 PRESETS: dict[str, dict[str, Any]] = {
@@ -33,5 +32,4 @@ PRESETS: dict[str, dict[str, Any]] = {
 
 
 def get_config(preset: str = "photo") -> ConfigDict:
-    require_choice("the preset", preset, PRESETS)
-    return config_with(_RECIPE, PRESETS[preset], model={"name": "veilnet"})
+    return config_with(_RECIPE, *chosen_presets(preset, PRESETS), model={"name": "veilnet"})

@@ -19,7 +19,9 @@ def photograph(clear: np.ndarray, distances: np.ndarray, rng: np.random.Generato
         photo = _through_camera(_at_night(clear, rng) if kind == "night" else clear, rng)
         return photo, photo
     if kind == "veil":
-        transmission = np.exp(-rng.uniform(0.1, 0.7) * (1 + rng.uniform(0, 0.8) * (_spread(distances) - 0.5)))[..., None]
+        transmission = np.exp(-rng.uniform(0.1, 0.7) * (1 + rng.uniform(0, 0.8) * (_spread(distances) - 0.5)))[
+            ..., None
+        ]
         return _through_camera(clear * transmission + rng.uniform(0.75, 1) * (1 - transmission), rng), clear
 
     # Many "clear" outdoor photos are faintly hazy, and would teach the network to leave fog behind.

@@ -10,7 +10,7 @@ from jaxdehaze.data.cache import PixelCache
 from jaxdehaze.data.catalogue import Catalogue
 from jaxdehaze.data.fields import invent_distances
 from jaxdehaze.data.haze import HazeStyle
-from jaxdehaze.data.pairs import align_clear, has_white_border, read_rgb, require_same_size, without_border
+from jaxdehaze.data.pairs import align_clear, has_white_border, read_8_bit, require_same_size, without_border
 from jaxdehaze.errors import require
 from jaxdehaze.media.images import read_picture
 from jaxdehaze.media.levels import from_unit, to_unit
@@ -19,15 +19,24 @@ Example = dict[str, np.ndarray]
 """uint8 images: `clear` and `hazy` [H, W, 3], and `negatives` [folders, H, W, 3]."""
 
 
-def _read_8_bit(path: Path) -> np.ndarray:
-    rgb = read_rgb(path)
-    return rgb if rgb.dtype == np.uint8 else from_unit(to_unit(rgb), np.uint8)
-
-
 def _read_depth(path: Path) -> np.ndarray:
     rgb = read_picture(path).rgb
     require(np.ptp(rgb[::8, ::8], axis=-1).max() <= 2, f"{path} is in colour, but a depth map must be grey")
     return rgb[..., 0]
+
+
+def read_scene(
+    catalogue: Catalogue, index: int, style: HazeStyle, rng: np.random.Generator, cache: PixelCache | None = None
+) -> list[np.ndarray]:
+    """Clear, then distances."""
+    read = cache.read if cache else lambda path, decode: decode(path)
+    clear = read(catalogue.clear[index], read_8_bit)
+    trim: View = without_border if has_white_border(clear) else np.asarray
+    if catalogue.depth is None:
+        return [trim(clear), invent_distances(trim(clear).shape[:2], rng)]
+    depth = read(catalogue.depth[index], _read_depth)
+    require_same_size(depth, catalogue.depth[index], clear, catalogue.clear[index])
+    return [trim(clear), style.distances(trim(depth))]
 
 
 class ExampleReader:
@@ -42,7 +51,7 @@ class ExampleReader:
 
     def _example(self, index: int, rng: np.random.Generator, augment: bool) -> Example:
         paired = self._catalogue.hazy is not None
-        layers = self._read_pair(index) if paired else self._read_scene(index, rng)
+        layers = self._read_pair(index) if paired else read_scene(self._catalogue, index, self._style, rng, self._cache)
         if augment:
             # Cropping comes before hazing, so that only the pixels that are used cost anything.
             layers = list(map(random_view(layers[0].shape[:2], self._settings, rng), layers))
@@ -61,18 +70,7 @@ class ExampleReader:
         catalogue = self._catalogue
         assert catalogue.hazy is not None
         paths = [files[index] for files in (catalogue.clear, catalogue.hazy, *catalogue.negatives)]
-        clear, hazy, *negatives = (self._cache.read(path, _read_8_bit) for path in paths)
+        clear, hazy, *negatives = (self._cache.read(path, read_8_bit) for path in paths)
         for negative, path in zip(negatives, paths[2:], strict=True):
             require_same_size(negative, path, hazy, paths[1])
         return [align_clear(clear, paths[0], hazy, paths[1]), hazy, *negatives]
-
-    def _read_scene(self, index: int, rng: np.random.Generator) -> list[np.ndarray]:
-        """Clear, then distances."""
-        catalogue = self._catalogue
-        clear = self._cache.read(catalogue.clear[index], _read_8_bit)
-        trim: View = without_border if has_white_border(clear) else np.asarray
-        if catalogue.depth is None:
-            return [trim(clear), invent_distances(trim(clear).shape[:2], rng)]
-        depth = self._cache.read(catalogue.depth[index], _read_depth)
-        require_same_size(depth, catalogue.depth[index], clear, catalogue.clear[index])
-        return [trim(clear), self._style.distances(trim(depth))]

@@ -6,12 +6,18 @@ import numpy as np
 
 from jaxdehaze.errors import require
 from jaxdehaze.media.images import read_picture
+from jaxdehaze.media.levels import from_unit, to_unit
 
 _BORDER = 10
 
 
 def read_rgb(path: Path) -> np.ndarray:
     return read_picture(path).rgb
+
+
+def read_8_bit(path: Path) -> np.ndarray:
+    rgb = read_rgb(path)
+    return rgb if rgb.dtype == np.uint8 else from_unit(to_unit(rgb), np.uint8)
 
 
 def without_border(image: np.ndarray) -> np.ndarray:

@@ -1,7 +1,7 @@
 """One folder of training data, with its validation scenes set aside."""
 
 import logging
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator, Sequence
 from pathlib import Path
 
 import numpy as np
@@ -11,28 +11,45 @@ from jaxdehaze.data.cache import PixelCache
 from jaxdehaze.data.catalogue import catalogue_for_training
 from jaxdehaze.data.examples import Example, ExampleReader
 from jaxdehaze.data.haze import HAZE_STYLES
-from jaxdehaze.errors import require, require_choice
+from jaxdehaze.data.signatures import found_among
+from jaxdehaze.errors import name_a_few, require, require_choice
+
+Signer = Callable[[Sequence[Path]], np.ndarray]
+"""`read_signatures`, or a version that shares the work among processes."""
 
 _MOST_VALIDATION_SHARE = 1 / 3
+_MOST_SCENES_TO_RECORD = 20_000  # reading more would hold up the start
 
 logger = logging.getLogger(__name__)
 
 
 class Part:
-    def __init__(self, root: Path, haze: str, settings: DataSettings, cache: PixelCache) -> None:
+    def __init__(
+        self, root: Path, haze: str, settings: DataSettings, cache: PixelCache, test: np.ndarray, sign: Signer
+    ) -> None:
+        """Scenes that are among the `test` signatures are left out."""
         require_choice("data.haze", haze, HAZE_STYLES)
         self.name = root.name
         negatives = [Path(folder).expanduser() for folder in settings.negatives]
-        self.catalogue = catalogue_for_training(root, negatives, HAZE_STYLES[haze].needs_depth)
+        self.catalogue = catalogue_for_training(root, negatives, HAZE_STYLES[haze].needs_depth, settings.split)
         self._reader = ExampleReader(self.catalogue, HAZE_STYLES[haze], settings, cache)
 
-        scenes = np.unique(self.catalogue.scenes)
-        require(len(scenes) >= 2, f"{root} holds one scene, and training needs another to set aside for validation")
+        files = self.catalogue.clear_of_each_scene()
+        signatures = sign(files) if len(test) or len(files) <= _MOST_SCENES_TO_RECORD else None
+        self.left_out = np.flatnonzero([] if signatures is None else found_among(signatures, test))
+        if len(self.left_out):
+            logger.warning(
+                "Left out of training, since the test data shows the same scenes: %d (%s)",
+                *(len(self.left_out), name_a_few([files[scene] for scene in self.left_out])),
+            )
+        scenes = np.setdiff1d(np.arange(len(files)), self.left_out)
+        require(len(scenes) >= 2, f"{root} has fewer than two usable scenes: one to train on, and one for validation")
         count = max(1, min(settings.validation_scenes, int(len(scenes) * _MOST_VALIDATION_SHARE)))
         # Not the run's seed: runs that are to be compared must validate on the same scenes.
-        self.validation_scenes = np.random.RandomState(0).permutation(scenes)[:count]
-        self.training_scene_count = len(scenes) - count
-        self.training_examples = np.flatnonzero(~np.isin(self.catalogue.scenes, self.validation_scenes))
+        self.validation_scenes, training_scenes = np.split(np.random.RandomState(0).permutation(scenes), [count])
+        self.training_scene_count = len(training_scenes)
+        self.training_examples = np.flatnonzero(np.isin(self.catalogue.scenes, training_scenes))
+        self.signatures = None if signatures is None else signatures[training_scenes]
         kind = "pairs" if self.catalogue.hazy else f"clear images under {haze} haze"
         logger.info(
             "Data in %s: %s %s; scenes set aside for validation: %d",

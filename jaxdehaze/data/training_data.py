@@ -1,19 +1,22 @@
 """The training and validation streams of a run. Batch n is a function of the seed and n alone."""
 
 import re
+import zlib
 from collections.abc import Iterator
 from pathlib import Path
 
 import grain
 import numpy as np
 
-from jaxdehaze.configs.settings import DEMO_DATA, DataSettings
+from jaxdehaze.configs.settings import DataSettings
 from jaxdehaze.data.cache import PixelCache
+from jaxdehaze.data.catalogue import catalogue_pairs, usual_test_set
 from jaxdehaze.data.examples import Example
-from jaxdehaze.data.part import Part
+from jaxdehaze.data.part import Part, Signer
+from jaxdehaze.data.roots import resolve_root
+from jaxdehaze.data.signatures import read_signatures
 from jaxdehaze.errors import InputError, require
 
-_DEMO_FOLDER = Path(__file__).with_name("demo")
 _EVERYTHING = slice(None)
 _MOST_STEPS = 2**31 - 1
 
@@ -25,16 +28,22 @@ def _parse_part(text: str) -> tuple[str, str, int]:
 
 
 class TrainingData:
-    def __init__(self, settings: DataSettings) -> None:
+    def __init__(self, settings: DataSettings, sign: Signer = read_signatures) -> None:
         require(settings.root, "this preset needs training data: add --config.data.root=DIR")
-        root = _DEMO_FOLDER if settings.root == DEMO_DATA else Path(settings.root).expanduser()
+        root = resolve_root(settings.root)
         wanted = [_parse_part(text) for text in settings.parts] or [("", settings.haze, 1)]
+        tests = [catalogue_pairs(resolve_root(source), split="test") for source in settings.test]
+        if settings.split == "train":
+            tests += filter(None, (usual_test_set(root / folder) for folder, *_ in wanted))
+        self.test_signatures = sign([path for test in tests for path in test.clear_of_each_scene()])
         cache = PixelCache(settings.cache_gigabytes)
-        self.parts = [Part(root / folder, haze, settings, cache) for folder, haze, _ in wanted]
+        self.parts = [
+            Part(root / folder, haze, settings, cache, self.test_signatures, sign) for folder, haze, _ in wanted
+        ]
         self._weights, self._settings = [weight for *_, weight in wanted], settings
 
     def fingerprint(self) -> int:
-        return sum(part.catalogue.fingerprint() for part in self.parts)
+        return sum(part.catalogue.fingerprint() + zlib.crc32(part.left_out.astype("<i8").data) for part in self.parts)
 
     def validation(self, share: slice = _EVERYTHING) -> Iterator[tuple[int, Example]]:
         """That share of each part's validation images, with the part's number."""

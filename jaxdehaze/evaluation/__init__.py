@@ -1,1 +1,1 @@
-"""Scoring models on paired data."""
+"""Scoring dehazers, and presenting the scores."""

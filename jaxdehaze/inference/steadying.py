@@ -1,7 +1,7 @@
 """Takes the flicker out of frames that were dehazed one by one, whatever the model.
 
 It works on a coarse map of the model's correction (result minus input). Where the scene stands still the correction is
-held; where it moves, the correction follows at once but its overall tone curve changes slowly; at a cut all starts anew.
+held; where it moves, the correction follows at once but its overall tone curve changes slowly; a cut resets it.
 """
 
 from typing import NamedTuple

@@ -6,29 +6,49 @@ import numpy as np
 from flax import nnx
 
 from jaxdehaze.layers.parameters import constant_parameter, uniform_parameter
-from jaxdehaze.ops.convolution import convolve, convolve_transposed, convolve_twice
+from jaxdehaze.ops.convolution import convolve, convolve_doubling, convolve_transposed, convolve_twice
 from jaxdehaze.ops.folding import Affine
 
 
 class Conv(nnx.Module):
-    """A size×size convolution with a bias and zero padding.
+    """A size×size convolution with zero padding.
 
     It computes in its input's type unless `dtype` is set. Parameters stay float32 either way.
     """
 
-    def __init__(self, inputs: int, outputs: int, size: int, rng: np.random.Generator, stride: int = 1) -> None:
+    def __init__(
+        self,
+        inputs: int,
+        outputs: int,
+        size: int,
+        rng: np.random.Generator,
+        stride: int = 1,
+        dilation: int = 1,
+        bias: bool = True,
+    ) -> None:
         self.kernel = uniform_parameter(rng, (size, size, inputs, outputs), fan_in=size * size * inputs)
-        self.bias = uniform_parameter(rng, (outputs,), fan_in=size * size * inputs)
-        self.stride = stride
+        self.bias = uniform_parameter(rng, (outputs,), fan_in=size * size * inputs) if bias else None
+        self.stride, self.dilation = stride, dilation
         self.dtype: str | None = None
 
     def weights_for(self, x: jax.Array) -> Affine:
         dtype = self.dtype or x.dtype
-        return jnp.asarray(self.kernel[...], dtype), jnp.asarray(self.bias[...], dtype)
+        return jnp.asarray(self.kernel[...], dtype), jnp.asarray(0 if self.bias is None else self.bias[...], dtype)
 
     def __call__(self, x: jax.Array) -> jax.Array:
         kernel, bias = self.weights_for(x)
-        return convolve(x.astype(kernel.dtype), kernel, self.stride) + bias
+        return convolve(x.astype(kernel.dtype), kernel, self.stride, self.dilation) + bias
+
+
+class Doubling(Conv):
+    """Twice the size, by a transposed 3×3 or 4×4 convolution."""
+
+    def __init__(self, width: int, size: int, rng: np.random.Generator) -> None:
+        super().__init__(width, width, size, rng)
+
+    def __call__(self, x: jax.Array) -> jax.Array:
+        kernel, bias = self.weights_for(x)
+        return convolve_doubling(x.astype(kernel.dtype), kernel) + bias
 
 
 class ZeroConv(Conv):
@@ -36,7 +56,7 @@ class ZeroConv(Conv):
 
     def __init__(self, inputs: int, outputs: int, rng: np.random.Generator, size: int = 3) -> None:
         super().__init__(inputs, outputs, size, rng)
-        self.kernel, self.bias = constant_parameter(self.kernel.shape, 0), constant_parameter(self.bias.shape, 0)
+        self.kernel, self.bias = constant_parameter(self.kernel.shape, 0), constant_parameter((outputs,), 0)
 
 
 class ConvPair(nnx.Module):

@@ -56,6 +56,8 @@ class CurricularObjective:
         self.paper_vgg = None if options.variant == "none" else "vgg19"
         self.strangers = _NON_CONSENSUAL_NEGATIVES - 1 if options.variant == "non_consensual" else 0
         self.least_scenes = 2 if self.strangers else 1
+        wanted = options.negatives - len(settings.data.negatives) if self.paper_vgg and not self.strangers else 0
+        self.makers = options.models[: max(0, wanted)]
         if self.paper_vgg:
             self._side = vgg_side(settings, smallest_side(LAYERS[-1]), "VGG halves it four times")
         available = len(DEHAZERS) + len(settings.data.negatives)
@@ -80,7 +82,7 @@ class CurricularObjective:
         options = self._options
         if options.variant == "non_consensual":
             return batch["strangers"], jnp.ones((len(batch["hazy"]), _NON_CONSENSUAL_NEGATIVES)), {}
-        negatives = complete_negatives(batch["negatives"], batch["hazy"], options.negatives)
+        negatives = complete_negatives(batch["negatives"], batch["hazy"], options.negatives, context.makers)
         negative_psnr = psnr(negatives, batch["clear"][:, None])  # [N, z]
         hard = context.network_psnr >= negative_psnr
         if options.variant == "self_paced":

@@ -1,5 +1,6 @@
 """What the train step asks of a loss, and what it gives in return."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Protocol
 
@@ -8,6 +9,7 @@ import jax.numpy as jnp
 
 from jaxdehaze.configs.settings import Settings
 from jaxdehaze.errors import require
+from jaxdehaze.models import Network
 from jaxdehaze.models.vgg import VGG
 
 Batch = dict[str, jax.Array]
@@ -24,11 +26,15 @@ class Context:
     """From the curriculum."""
     progress: jax.Array
     """The share of the run that is done."""
+    makers: Sequence[Network] = ()
+    """Trained networks that make negatives."""
 
 
 class Objective(Protocol):
     paper_vgg: str | None
     """The VGG of the loss's paper, or None if these settings need none."""
+    makers: tuple[str, ...]
+    """The models that it wants negatives from."""
     strangers: int
     """How many hazy crops of other scenes each example must bring."""
     least_scenes: int

@@ -12,6 +12,7 @@ class RootMeanSquareObjective:
 
     def __init__(self, settings: Settings) -> None:
         self.paper_vgg: str | None = None
+        self.makers: tuple[str, ...] = ()
         self.strangers, self.least_scenes = 0, 1
 
     def __call__(self, restored: jax.Array, batch: Batch, context: Context) -> tuple[jax.Array, Metrics]:

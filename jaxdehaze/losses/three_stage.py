@@ -92,6 +92,7 @@ class ThreeStageObjective:
     def __init__(self, settings: Settings) -> None:
         self._options = options = settings.loss.three_stage
         self.paper_vgg = "vgg16" if options.perceptual_weight or options.contrastive_weight else None
+        self.makers: tuple[str, ...] = ()
         self.strangers = 0
         self.least_scenes = 2 if options.contrastive_weight and options.stages == 3 else 1
         if self.paper_vgg:

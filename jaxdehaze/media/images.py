@@ -86,18 +86,21 @@ def write_picture(path: Path, picture: Picture, file_format: str | None = None) 
         require(opaque, f"cannot write {path}: {file_format} has no transparency; use --format png")
         picture = dataclasses.replace(picture, alpha=None)
     try:
-        if file_format == "TIFF":
-            content = _encode_tiff(picture)
-        elif file_format == "PNG" and picture.rgb.dtype == np.uint16:
-            content = _encode_deep_png(picture)
-        else:
-            encoded, options = io.BytesIO(), _SAVE_OPTIONS.get(file_format, {})
-            image = picture_to_pillow(picture.in_8_bits())
-            image.save(encoded, file_format, icc_profile=picture.colour_profile, exif=picture.exif, **options)
-            content = encoded.getvalue()
+        content = encode_picture(picture, file_format)
     except (OSError, ValueError, RuntimeError) as error:
         raise InputError(f"cannot write {path}: {error}") from None
     write_atomically(path, content)
+
+
+def encode_picture(picture: Picture, file_format: str) -> bytes:
+    if file_format == "TIFF":
+        return _encode_tiff(picture)
+    if file_format == "PNG" and picture.rgb.dtype == np.uint16:
+        return _encode_deep_png(picture)
+    encoded, options = io.BytesIO(), _SAVE_OPTIONS.get(file_format, {})
+    image = picture_to_pillow(picture.in_8_bits())
+    image.save(encoded, file_format, icc_profile=picture.colour_profile, exif=picture.exif, **options)
+    return encoded.getvalue()
 
 
 def _encode_tiff(picture: Picture) -> bytes:

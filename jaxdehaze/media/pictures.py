@@ -74,7 +74,9 @@ def picture_to_pillow(picture: Picture) -> Image.Image:
     """Pillow holds 16 bits only for plain grey."""
     plain_grey = picture.grey and picture.alpha is None
     image = Image.fromarray((picture if plain_grey else picture.in_8_bits()).stored_channels())
-    image.info |= {key: value for key, value in (("icc_profile", picture.colour_profile), ("exif", picture.exif)) if value}
+    image.info |= {
+        key: value for key, value in (("icc_profile", picture.colour_profile), ("exif", picture.exif)) if value
+    }
     return image
 
 

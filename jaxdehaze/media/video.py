@@ -26,9 +26,13 @@ Rewrite = Callable[[np.ndarray], np.ndarray]
 
 def rewrite_video(source: Path, target: Path, rewrite: Rewrite) -> None:
     try:
-        with source.open("rb") as file, av.open(file, "r", container_options=_CONTAINERS) as reader:
-            with atomic_file(target) as out, av.open(out, "w", VIDEO_FORMATS[suffix_of(target)]) as writer:
-                _transcode(reader, writer, rewrite)
+        with (
+            source.open("rb") as file,
+            av.open(file, "r", container_options=_CONTAINERS) as reader,
+            atomic_file(target) as out,
+            av.open(out, "w", VIDEO_FORMATS[suffix_of(target)]) as writer,
+        ):
+            _transcode(reader, writer, rewrite)
     except (av.FFmpegError, ValueError) as error:
         reason = f"it is damaged, or not a video ({error.strerror})" if isinstance(error, av.FFmpegError) else error
         raise InputError(f"cannot dehaze {source}: {reason}") from None

@@ -8,8 +8,11 @@ from typing import Any
 import numpy as np
 
 from jaxdehaze.errors import require, require_choice
+from jaxdehaze.models.aodnet import AODNet, AODNetConfig
 from jaxdehaze.models.c2pnet import C2PNet, C2PNetConfig
 from jaxdehaze.models.cmtnet import CMTNet, CMTNetConfig
+from jaxdehaze.models.gcanet import GCANet, GCANetConfig
+from jaxdehaze.models.griddehazenet import GridDehazeNet, GridDehazeNetConfig
 from jaxdehaze.models.veilnet import VeilNet, VeilNetConfig
 from jaxdehaze.records import record_from_mapping
 
@@ -20,7 +23,11 @@ NETWORKS: dict[str, tuple[type, type]] = {
     "c2pnet": (C2PNet, C2PNetConfig),
     "cmtnet": (CMTNet, CMTNetConfig),
     "veilnet": (VeilNet, VeilNetConfig),
+    "aodnet": (AODNet, AODNetConfig),
+    "gcanet": (GCANet, GCANetConfig),
+    "griddehazenet": (GridDehazeNet, GridDehazeNetConfig),
 }
+_ALIASES = {"ffanet": {"name": "c2pnet", "unit": "pixel_attention"}}
 
 
 def build_network(description: Mapping[str, Any], seed: int = 0) -> Network:
@@ -69,5 +76,7 @@ def set_execution(network: Network, precision: str, rematerialise: bool = False)
 
 def default_description(name: str) -> dict[str, Any]:
     """The named network at its paper's size."""
-    require_choice("model.name", name, NETWORKS)
+    require_choice("model.name", name, [*NETWORKS, *_ALIASES])
+    if name in _ALIASES:
+        return default_description(_ALIASES[name]["name"]) | _ALIASES[name]
     return {"name": name, **dataclasses.asdict(NETWORKS[name][1]())}

@@ -24,13 +24,13 @@ _CUES = 29
 
 @dataclass(frozen=True)
 class VeilNetConfig:
-    width: int = 16
-    cells: int = 64
+    width: int = 20
+    cells: int = 32
     """The side of the haze map."""
     samples: int = 4
     """Each cell looks at samples×samples pixels."""
     blocks: int = 2
-    transformer_layers: int = 3
+    transformer_layers: int = 2
     greatest_gain: float = 12.0
     """The limit of 1/t."""
 

@@ -1,7 +1,9 @@
 """Convolution, and the one place that picks how to compute it on the device at hand."""
 
 import functools
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from contextvars import ContextVar
 from typing import Literal, ParamSpec
 
 import jax
@@ -13,7 +15,7 @@ from jaxdehaze.ops.extent import fill_padding, picture_size
 from jaxdehaze.ops.folding import Affine, fold, remove_border_excess
 from jaxdehaze.ops.kernel_gradient import kernel_gradient
 from jaxdehaze.ops.matrix_product import matrix_product
-from jaxdehaze.ops.plain_convolution import plain_convolution
+from jaxdehaze.ops.plain_convolution import plain_convolution, plain_doubling
 from jaxdehaze.ops.winograd import winograd_convolution
 
 Route = Literal["plain", "cpu", "cpu_winograd"]
@@ -28,8 +30,25 @@ _WINOGRAD_CHANNELS = range(32, 257)
 _LEAST_CHANNELS_TO_FOLD = 48
 
 
-@functools.cache
+_chosen_route: ContextVar[Route | None] = ContextVar("route", default=None)
+
+
 def route() -> Route:
+    return _chosen_route.get() or _fastest_route()
+
+
+@contextmanager
+def taking_route(chosen: Route) -> Iterator[None]:
+    """Trace code with this route, whatever the device."""
+    token = _chosen_route.set(chosen)
+    try:
+        yield
+    finally:
+        _chosen_route.reset(token)
+
+
+@functools.cache
+def _fastest_route() -> Route:
     if jax.default_backend() != "cpu":
         return "plain"
     # With AVX-512, multiplying is so cheap that Winograd's extra passes over memory never pay.
@@ -48,17 +67,33 @@ def _worth_keeping(operation: Callable[Arguments, jax.Array]) -> Callable[Argume
 
 
 @_worth_keeping
-def convolve(x: jax.Array, kernel: jax.Array, stride: int = 1) -> jax.Array:
+def convolve(x: jax.Array, kernel: jax.Array, stride: int = 1, dilation: int = 1) -> jax.Array:
     """Convolve with an odd, square kernel and zero padding: [N, H, W, in] → [N, ⌈H/stride⌉, ⌈W/stride⌉, out]."""
     if kernel.shape[0] == 1:
         return project(x[:, ::stride, ::stride], kernel[0, 0])
     x = fill_padding(x)
     if route() == "plain":
-        return plain_convolution(x, kernel, stride)
+        return plain_convolution(x, kernel, stride, dilation)
+    if dilation > 1:
+        return _interleaved(x, kernel, dilation)[:, ::stride, ::stride]
+    return _dense(x, kernel, stride)
+
+
+def _dense(x: jax.Array, kernel: jax.Array, stride: int = 1) -> jax.Array:
     # XLA's fast CPU kernels refuse a map that is smaller than the kernel.
     if stride > 1 or min(x.shape[1:3]) < kernel.shape[0]:
         return _patch_product(x, kernel, stride)
     return _cpu_convolution(x, kernel)
+
+
+def _interleaved(x: jax.Array, kernel: jax.Array, step: int) -> jax.Array:
+    """A dilated convolution is a dense one on each of the step² interleaved grids."""
+    batch, height, width, channels = x.shape
+    down, across = -(-height // step), -(-width // step)
+    x = jnp.pad(x, ((0, 0), (0, -height % step), (0, -width % step), (0, 0)))
+    grids = x.reshape(batch, down, step, across, step, channels).transpose(0, 2, 4, 1, 3, 5)
+    y = _dense(grids.reshape(-1, down, across, channels), kernel).reshape(*grids.shape[:-1], -1)
+    return y.transpose(0, 3, 1, 4, 2, 5).reshape(batch, down * step, across * step, -1)[:, :height, :width]
 
 
 @_worth_keeping
@@ -83,10 +118,24 @@ def convolve_twice(x: jax.Array, first: Affine, second: Affine) -> jax.Array:
 
 def convolve_transposed(x: jax.Array, kernel: jax.Array) -> jax.Array:
     """A transposed convolution whose stride is its kernel's size: each pixel becomes a block of pixels."""
-    batch, height, width, _ = x.shape
     size, _, inputs, _ = kernel.shape
-    blocks = project(x, kernel.transpose(2, 0, 1, 3).reshape(inputs, -1)).reshape(batch, height, width, size, -1)
-    return blocks.swapaxes(2, 3).reshape(batch, height * size, width * size, -1)
+    return _unfold_blocks(project(x, kernel.transpose(2, 0, 1, 3).reshape(inputs, -1)), size)
+
+
+def convolve_doubling(x: jax.Array, kernel: jax.Array) -> jax.Array:
+    """A transposed 3×3 or 4×4 convolution of stride 2 and padding 1: [N, H, W, in] → [N, 2H, 2W, out]."""
+    if route() == "plain":
+        return plain_doubling(fill_padding(x), kernel)
+    # Each of a 2×2 block's pixels is a 3×3 convolution of the input, with every other tap of the kernel.
+    size, _, inputs, _ = kernel.shape
+    taps = jnp.pad(kernel, ((1, 5 - size), (1, 5 - size), (0, 0), (0, 0))).reshape(3, 2, 3, 2, inputs, -1)
+    return _unfold_blocks(convolve(x, taps[::-1, :, ::-1].transpose(0, 2, 4, 1, 3, 5).reshape(3, 3, inputs, -1)), 2)
+
+
+def _unfold_blocks(x: jax.Array, side: int) -> jax.Array:
+    """[N, H, W, side²·C] → [N, side·H, side·W, C]."""
+    batch, height, width, _ = x.shape
+    return x.reshape(batch, height, width, side, -1).swapaxes(2, 3).reshape(batch, height * side, width * side, -1)
 
 
 def _cpu_forward(x: jax.Array, kernel: jax.Array) -> jax.Array:

@@ -6,7 +6,7 @@ padding never reaches the result. Outside it, the picture is the whole array and
 """
 
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, nullcontext
 from contextvars import ContextVar
 
 import jax
@@ -48,3 +48,15 @@ def inside_picture(x: jax.Array) -> jax.Array:
 
 def fill_padding(x: jax.Array, value: float = 0) -> jax.Array:
     return x if _placement.get() is None else jnp.where(inside_picture(x)[..., None], x, value)
+
+
+@contextmanager
+def mirrored_to_multiple(x: jax.Array, multiple: int) -> Iterator[jax.Array]:
+    """Trace code for the picture mirrored at its bottom and right until its sides divide by `multiple`."""
+    sides = picture_size(x)
+    for axis, length in enumerate(sides, 1):
+        place = jnp.arange(x.shape[axis] + -x.shape[axis] % multiple)
+        x = x.take(jnp.minimum(place, 2 * (length - 1) - place), axis, mode="clip")
+    size = jnp.array([length + -length % multiple for length in sides])
+    with nullcontext() if _placement.get() is None else picture_on_canvas((x.shape[1], x.shape[2]), size):
+        yield x

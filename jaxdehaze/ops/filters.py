@@ -4,6 +4,7 @@ from collections.abc import Callable
 
 import jax
 import jax.numpy as jnp
+import numpy as np
 
 from jaxdehaze.ops.extent import Length, fill_padding, picture_size
 
@@ -18,6 +19,15 @@ def _over_square(x: jax.Array, radius: int, neutral: float, combine: Callable[..
 
 def minimum_filter(x: jax.Array, radius: int) -> jax.Array:
     return _over_square(x, radius, jnp.inf, jax.lax.min)
+
+
+def filter_channels(x: jax.Array, kernel: jax.Array) -> jax.Array:
+    """One odd [K, K] kernel on every channel, with zero padding. XLA's depthwise convolution is far slower."""
+    (_, height, width, _), reach = x.shape, len(kernel) // 2
+    x = jnp.pad(fill_padding(x), ((0, 0), (reach, reach), (reach, reach), (0, 0)))
+    x = jax.lax.optimization_barrier(x)
+    taps = [kernel[i, j] * x[:, i : i + height, j : j + width] for i, j in np.ndindex(kernel.shape)]
+    return sum(taps[1:], taps[0])
 
 
 def box_filter(x: jax.Array, radius: int) -> jax.Array:

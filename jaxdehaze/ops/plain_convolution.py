@@ -1,16 +1,17 @@
 """XLA's own convolution: the definition that every faster route must match."""
 
-from collections.abc import Sequence
-
 import jax
 
+_LAYOUT = ("NHWC", "HWIO", "NHWC")
 
-def plain_convolution(
-    x: jax.Array, kernel: jax.Array, stride: int = 1, padding: Sequence[tuple[int, int]] | None = None
-) -> jax.Array:
-    """Cross-correlation. By default each side is zero-padded by half the kernel, as in PyTorch's networks."""
-    if padding is None:
-        padding = [(side // 2, side // 2) for side in kernel.shape[:2]]
-    return jax.lax.conv_general_dilated(
-        x, kernel, (stride, stride), padding, dimension_numbers=("NHWC", "HWIO", "NHWC")
-    )
+
+def plain_convolution(x: jax.Array, kernel: jax.Array, stride: int = 1, dilation: int = 1) -> jax.Array:
+    """Cross-correlation. Each side is zero-padded by half the kernel's reach, as in PyTorch's networks."""
+    padding = [(side // 2 * dilation, side // 2 * dilation) for side in kernel.shape[:2]]
+    return jax.lax.conv_general_dilated(x, kernel, (stride, stride), padding, None, (dilation, dilation), _LAYOUT)
+
+
+def plain_doubling(x: jax.Array, kernel: jax.Array) -> jax.Array:
+    """PyTorch's transposed convolution of stride 2 and padding 1, to exactly twice the size."""
+    padding = [(len(kernel) - 2, 2)] * 2
+    return jax.lax.conv_general_dilated(x, kernel[::-1, ::-1], (1, 1), padding, (2, 2), None, _LAYOUT)

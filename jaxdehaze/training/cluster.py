@@ -1,5 +1,6 @@
 """Several processes that train one model. With a single process, nothing here costs anything."""
 
+from collections.abc import Callable, Sequence
 from typing import Any, TypeVar
 
 import jax
@@ -47,3 +48,13 @@ def from_leader(tree: Tree) -> Tree:
 def from_everyone(values: np.ndarray) -> np.ndarray:
     """Each process's values, along a new first axis."""
     return values[None] if jax.process_count() == 1 else multihost_utils.process_allgather(values)
+
+
+def shared_out(work: Callable[[Sequence[Any]], np.ndarray], items: Sequence[Any]) -> np.ndarray:
+    """`work(items)`, which gives a row for each item, with each process doing only its share."""
+    hosts = jax.process_count()
+    rows = work(items[jax.process_index() :: hosts])
+    if hosts == 1 or not items:
+        return rows
+    padded = np.pad(rows, ((0, -(-len(items) // hosts) - len(rows)), (0, 0)))
+    return from_everyone(padded).swapaxes(0, 1).reshape(-1, rows.shape[1])[: len(items)]

@@ -1,11 +1,11 @@
 """A training run, from a config to a model."""
 
 import dataclasses
+import functools
 import logging
 import os
 import zlib
 from contextlib import ExitStack
-from pathlib import Path
 
 import jax
 import numpy as np
@@ -13,6 +13,7 @@ from ml_collections import ConfigDict
 from tqdm.contrib.logging import logging_redirect_tqdm
 
 from jaxdehaze.configs.settings import Settings, settings_from
+from jaxdehaze.data.signatures import read_signatures
 from jaxdehaze.data.training_data import TrainingData
 from jaxdehaze.errors import InputError, require
 from jaxdehaze.inference.engine import require_memory
@@ -20,14 +21,15 @@ from jaxdehaze.layers.parameters import count_parameters
 from jaxdehaze.losses import build_objective
 from jaxdehaze.models import build_network, describe_network, set_execution
 from jaxdehaze.training.archive import Archive, open_archive
-from jaxdehaze.training.cluster import from_everyone, from_leader, is_leader
+from jaxdehaze.training.cluster import from_everyone, from_leader, is_leader, shared_out
 from jaxdehaze.training.devices import Devices
 from jaxdehaze.training.interruption import stop_requests
+from jaxdehaze.training.lineage import admitted_makers, describe_origin
 from jaxdehaze.training.progress import Progress
 from jaxdehaze.training.state import TrainState, from_vector
 from jaxdehaze.training.step import jit_train_step
 from jaxdehaze.training.validation import Validator
-from jaxdehaze.weights.files import WORKDIR_WEIGHTS, filled_from
+from jaxdehaze.weights.files import WORKDIR_WEIGHTS, filled_from, load_weights, locate_weights
 from jaxdehaze.weights.vgg import load_vgg
 
 _MEMORY_ADVICE = "set train.rematerialise=True, raise train.accumulate or lower data.crop"
@@ -58,28 +60,32 @@ class _Run:
         )
         self.objective = build_objective(settings)
         self.devices = Devices(settings.train.micro_batch_size)
-        self.data = TrainingData(settings.data)
+        self.data = TrainingData(settings.data, functools.partial(shared_out, read_signatures))
         require(
             min(part.training_scene_count for part in self.data.parts) >= self.objective.least_scenes,
             "this loss needs two training scenes, and one is left after setting the validation scene aside",
         )
-        for _ in self.data.validation():  # a bad file among these should not wait for hours to be found
+        # A bad file among these should not wait for hours to be found.
+        for _ in self.data.validation(slice(jax.process_index(), None, jax.process_count())):
             pass
         paper_vgg = self.objective.paper_vgg
         vgg = load_vgg(settings.loss.vgg or paper_vgg, settings.train.precision) if paper_vgg else None
-        self.vgg = self.devices.replicate(vgg)
+        makers = admitted_makers(self.objective.makers, self.data.test_signatures)
+        self.frozen = self.devices.replicate((vgg, [load_weights(locate_weights(model)) for model in makers]))
+        self.origin = describe_origin(settings, self.data, makers)
+        left_out = [model for model in self.objective.makers if model not in makers]
+        self.fingerprint = self.data.fingerprint() + zlib.crc32("".join(left_out).encode())
         self.validate = Validator(self.network, self.data, self.devices)
         self.archive: Archive | None = None
 
     def resume_and_finish(self, workdir: str) -> None:
-        settings, fingerprint = self.settings, self.data.fingerprint()
+        settings, fingerprint = self.settings, self.fingerprint
         run_id = np.uint32(zlib.crc32(repr((settings.model, settings.train, fingerprint)).encode()))
         require((from_everyone(run_id) == run_id).all(), "the processes differ in their settings or their data")
         state = TrainState.start(self.network, settings.train.seed)
         with ExitStack() as stack:
             if is_leader():
-                origin = {"data": Path(settings.data.root).name, "loss": settings.loss.name}
-                opened = open_archive(workdir, self.network, origin, state, settings, fingerprint)
+                opened = open_archive(workdir, self.network, self.origin, state, settings, fingerprint)
                 self.archive, state = stack.enter_context(opened)
             state = from_leader(state)
             self.state = self.devices.replicate(state)
@@ -94,13 +100,15 @@ class _Run:
         batches = self.data.batches(train.batch_size, train.seed, first_step, self.objective.strangers, rows)
         batch = devices.split(next(batches))
         logger.info("Compiling the train step")
-        take_step = jit_train_step(self.network, self.objective, train).lower(self.state, batch, self.vgg).compile()
+        take_step = jit_train_step(self.network, self.objective, train).lower(self.state, batch, *self.frozen).compile()
         require_memory(take_step, "a train step", _MEMORY_ADVICE)
 
-        progress = Progress(first_step, train.steps, lambda step: self.data.files(train.batch_size, train.seed, step - 1))
+        progress = Progress(
+            first_step, train.steps, lambda step: self.data.files(train.batch_size, train.seed, step - 1)
+        )
         with progress.bar, stop_requests() as stop:
             for step in range(first_step + 1, train.steps + 1):
-                self.state, metrics = take_step(self.state, batch, self.vgg)
+                self.state, metrics = take_step(self.state, batch, *self.frozen)
                 progress.add(step, metrics)
                 last, logging_now = step == train.steps, step % train.log_every == 0
                 # Processes must stop at the same step, and asking each other makes them wait.

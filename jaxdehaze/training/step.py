@@ -1,7 +1,7 @@
 """The train step."""
 
 import functools
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 
 import jax
 import jax.numpy as jnp
@@ -23,14 +23,21 @@ def learning_rate(step: jax.Array, settings: TrainSettings) -> jax.Array:
 
 
 def train_step(
-    state: TrainState, batch: Batch, vgg: VGG | None, *, network: Network, objective: Objective, settings: TrainSettings
+    state: TrainState,
+    batch: Batch,
+    vgg: VGG | None,
+    makers: Sequence[Network] = (),
+    *,
+    network: Network,
+    objective: Objective,
+    settings: TrainSettings,
 ) -> tuple[TrainState, Metrics]:
     """One update from a batch whose images are uint8. If it would not be finite, only the step number moves."""
 
     def loss_of(parameters: jax.Array, batch: Batch, key: jax.Array) -> tuple[jax.Array, Metrics]:
         batch = {name: x / 255 if x.dtype == jnp.uint8 else x for name, x in batch.items()}
         restored = from_vector(network, parameters)(batch["hazy"])
-        context = Context(vgg, key, state.curriculum.psnr, progress=state.step / settings.steps)
+        context = Context(vgg, key, state.curriculum.psnr, state.step / settings.steps, makers)
         loss, metrics = objective(restored, batch, context)
         return loss, metrics | {"loss": loss, "train_psnr": psnr(restored, batch["clear"]).mean()}
 
@@ -77,6 +84,6 @@ def _accumulate(
 
 
 def jit_train_step(network: Network, objective: Objective, settings: TrainSettings) -> jax.stages.Wrapped:
-    """(state, batch, vgg) → (state, metrics). The state passed in is used up."""
+    """(state, batch, vgg, makers) → (state, metrics). The state passed in is used up."""
     step = functools.partial(train_step, network=network, objective=objective, settings=settings)
     return jax.jit(step, donate_argnums=0)

@@ -7,10 +7,10 @@ import numpy as np
 from PIL import Image
 
 from jaxdehaze.data.training_data import TrainingData
-from jaxdehaze.evaluation.scores import Scores, score_image
+from jaxdehaze.evaluation.scores import Scores
 from jaxdehaze.inference.dehazer import Dehazer
 from jaxdehaze.media.levels import from_unit, to_unit
-from jaxdehaze.metrics.fidelity import psnr
+from jaxdehaze.metrics.fidelity import fidelity, psnr
 from jaxdehaze.models import Network
 from jaxdehaze.training.cluster import from_everyone
 from jaxdehaze.training.devices import Devices
@@ -49,7 +49,7 @@ class Validator:
         for part, example in self._data.validation(share):
             hazy, clear = to_unit(example["hazy"]), to_unit(example["clear"])
             restored = dehazer.restore(hazy)
-            scores = score_image(restored, clear) | {"hazy_psnr": float(psnr(hazy, clear))}
+            scores = fidelity(restored, clear) | {"hazy_psnr": float(psnr(hazy, clear))}
             sums[part] += [1, *(scores[name] for name in _SCORES)]
             if len(rows) < _SHEET_ROWS:
                 rows.append(_sheet_row(hazy, restored, clear))

@@ -20,7 +20,7 @@ BEST = "best.safetensors"
 
 # These leave the weights as they would be. Data may move, so its file names stand in for its paths.
 _FREE_TO_CHANGE = {
-    *("data.root", "data.negatives", "data.validation_images", "data.cache_gigabytes", "data.threads"),
+    *("data.root", "data.negatives", "data.test", "data.validation_images", "data.cache_gigabytes", "data.threads"),
     *("train.rematerialise", "train.log_every", "train.evaluate_every", "train.checkpoint_every"),
 }
 
@@ -58,7 +58,7 @@ def require_same_run(workdir: Path, settings: Settings, data_fingerprint: int) -
         if key in now and key not in _FREE_TO_CHANGE and before[key] != now[key]
     ]
     if recorded_fingerprint != data_fingerprint:
-        changes.append(f"the training files are not those that were in {recorded.data.root}")
+        changes.append(f"the files in {recorded.data.root}, or the scenes that data.test rules out, have changed")
     require(not changes, f"{workdir} holds a different run: {'; '.join(changes)}. Choose another --workdir")
 
 

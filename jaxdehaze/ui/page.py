@@ -35,7 +35,9 @@ def build_page(dehazers: Mapping[str, Dehazer]) -> gr.Blocks:
         try:
             picture = read_picture(source)
             result = dehazers[model].on_picture(picture, strength)
-            suffixes = [suffix for suffix in (suffix_of(source), *FORMATS) if FORMATS.get(suffix) == picture.file_format]
+            suffixes = [
+                suffix for suffix in (suffix_of(source), *FORMATS) if FORMATS.get(suffix) == picture.file_format
+            ]
             with tempfile.TemporaryDirectory() as folder:
                 target = Path(folder, f"{source.stem}-dehazed{(*suffixes, '.png')[0]}")
                 write_picture(target, result)
@@ -54,13 +56,15 @@ def build_page(dehazers: Mapping[str, Dehazer]) -> gr.Blocks:
                 model = gr.Radio(list(dehazers), value=next(iter(dehazers)), label="Model")
                 strength = gr.Slider(0, 1, value=1, step=0.05, label="Strength")
                 download = gr.DownloadButton("Download at full size", variant="primary", interactive=False)
-            comparison = gr.ImageSlider(label="Before and after", scale=3, interactive=False, max_height=680, buttons=[])
+            comparison = gr.ImageSlider(
+                label="Before and after", scale=3, interactive=False, max_height=680, buttons=[]
+            )
         changes = [upload.change, model.change, strength.change]
         gr.on(changes, dehaze, [upload, model, strength], [comparison, download], trigger_mode="always_last")
     return page
 
 
-def serve(models: Sequence[str], port: int | None) -> None:
+def serve(models: Sequence[str], port: int | None, wait: bool = True) -> gr.Blocks:
     page = build_page({model: load(model) for model in models})
     # System fonts, since Gradio's own are fetched from the web.
     theme = gr.themes.Default(font=["system-ui", "sans-serif"], font_mono=["ui-monospace", "monospace"])
@@ -72,4 +76,6 @@ def serve(models: Sequence[str], port: int | None) -> None:
         theme=theme,
         footer_links=[],
         max_file_size=_MOST_UPLOAD,
+        prevent_thread_lock=not wait,
     )
+    return page

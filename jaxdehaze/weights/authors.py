@@ -1,4 +1,4 @@
-"""The checkpoints that C²PNet's and FFA-Net's authors released, under our names."""
+"""The checkpoints that other projects released, under our names."""
 
 import logging
 import re
@@ -9,12 +9,14 @@ import numpy as np
 
 from jaxdehaze.errors import require
 from jaxdehaze.layers.parameters import parameters_of, with_parameters
-from jaxdehaze.models import Network, build_empty_network
+from jaxdehaze.models import Network, build_empty_network, build_network
 from jaxdehaze.weights.files import require_same_tensors
 
 ARCHITECTURES: dict[str, dict[str, Any]] = {
     "c2pnet": {"name": "c2pnet", "unit": "pdu"},
     "ffanet": {"name": "c2pnet", "unit": "pixel_attention", "normalise_input": True},
+    "gcanet": {"name": "gcanet", "authors_scale": True},
+    "aodnet": {"name": "aodnet"},
 }
 
 _THEIR_LAYERS = {
@@ -58,7 +60,19 @@ def from_pytorch_layout(tensor: np.ndarray) -> np.ndarray:
 
 
 def import_network(tensors: Mapping[str, np.ndarray], description: Mapping[str, Any]) -> Network:
-    """The width, groups and blocks are read off the tensors. Every tensor must find its place."""
+    """Every tensor must find its place."""
+    if description["name"] == "c2pnet":
+        return _import_groups(tensors, description)
+    # The others have one size, and their layers have the authors' names here too.
+    network = build_network(description)
+    sources = {name: [re.sub("(kernel|scale)$", "weight", name)] for name in parameters_of(network)}
+    # PyTorch stores a transposed convolution's inputs and outputs the other way round.
+    turned = {name: x.swapaxes(0, 1) for name, x in tensors.items() if name == "deconv3.weight" and x.ndim == 4}
+    return _filled(network, sources, {**tensors, **turned})
+
+
+def _import_groups(tensors: Mapping[str, np.ndarray], description: Mapping[str, Any]) -> Network:
+    """The width, groups and blocks are read off the tensors."""
     if description["unit"] == "pixel_attention" and (unused := sorted(filter(_UNUSED_BY_FFANET.fullmatch, tensors))):
         logger.warning("Leaving out %s, which FFA-Net's released code never uses", ", ".join(unused))
         tensors = {name: tensor for name, tensor in tensors.items() if name not in unused}
@@ -67,10 +81,12 @@ def import_network(tensors: Mapping[str, np.ndarray], description: Mapping[str, 
     blocks = int(tails[0][1])
     sizes = {"width": tensors[tails[0][0]].size, "groups": len(tails), "blocks": blocks}
     network = build_empty_network({**description, **sizes}, sum(tensor.size for tensor in tensors.values()))
+    return _filled(network, {name: their_names(name, blocks) for name in parameters_of(network)}, tensors)
 
+
+def _filled(network: Network, sources: Mapping[str, list[str]], tensors: Mapping[str, np.ndarray]) -> Network:
     ours = parameters_of(network)
     theirs = {name: from_pytorch_layout(tensor) for name, tensor in tensors.items()}
-    sources = {name: their_names(name, blocks) for name in ours}
     shapes = {source: ours[name].shape[-4 if "kernel" in name else -1 :] for name in ours for source in sources[name]}
     require_same_tensors(shapes, theirs)
     stacked = {name: np.stack([theirs[source] for source in sources[name]]) for name in ours}

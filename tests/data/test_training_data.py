@@ -2,11 +2,12 @@ import itertools
 
 import numpy as np
 import pytest
+from PIL import Image
 
 from jaxdehaze import InputError
 from jaxdehaze.configs.settings import DEMO_DATA, DataSettings
 from jaxdehaze.data.training_data import TrainingData
-from tests.helpers import noise_image, save_image
+from tests.helpers import PHOTOS, noise_image, save_image
 
 
 @pytest.fixture
@@ -35,7 +36,7 @@ def test_all_images_of_an_example_share_crop_flip_and_turn(paired, crop):
 def test_an_epoch_covers_the_training_scenes_and_no_validation_scene(paired):
     data = TrainingData(DataSettings(**paired, crop=8))
     trained_on = next(data.batches(8, seed=0))["scene"].tolist()
-    assert sorted([*trained_on, *data.validation_scenes, *data.validation_scenes]) == sorted([*range(6)] * 2)
+    assert sorted([*trained_on, *data.parts[0].validation_scenes.repeat(2)]) == sorted([*range(6)] * 2)
     assert len(list(data.validation())) == 4
 
 
@@ -56,7 +57,7 @@ def test_haze_follows_the_scattering_model_inside_the_white_border(tmp_path, dty
     for name in ("1.png", "2.png"):
         save_image(tmp_path / "clear" / name, clear)
         save_image(tmp_path / "depth" / name, depth)
-    for example in TrainingData(DataSettings(str(tmp_path))).validation():
+    for _, example in TrainingData(DataSettings(str(tmp_path))).validation():
         assert example["clear"].shape == (460, 620, 3)
         # On black, I = A·(1 − t), and t at the farthest point is the square of t halfway.
         near, middle, far = example["hazy"][0, [0, 300, 600], 0] / 255
@@ -71,9 +72,36 @@ def test_sots_border_is_cropped_and_other_size_differences_are_refused(tmp_path)
     for scene in "12":
         save_image(tmp_path / f"gt/{scene}.bmp", clear)
         save_image(tmp_path / f"hazy/{scene}_1.bmp", clear[10:-10, 10:-10])
-    example = next(TrainingData(DataSettings(str(tmp_path))).validation())
+    _, example = next(TrainingData(DataSettings(str(tmp_path))).validation())
     np.testing.assert_array_equal(example["clear"], example["hazy"])
     for scene in "12":
         save_image(tmp_path / f"hazy/{scene}_1.bmp", clear[:470])
     with pytest.raises(InputError, match=r"_1\.bmp is 640×470 pixels but .* is 640×480"):
         next(TrainingData(DataSettings(str(tmp_path))).validation())
+
+
+def test_hosts_read_their_own_rows_of_the_same_batch(paired):
+    data = TrainingData(DataSettings(**paired, crop=8))
+    np.testing.assert_equal(next(data.batches(4, 0, rows=slice(2, 4)))["hazy"], next(data.batches(4, 0))["hazy"][2:])
+
+
+def test_parts_are_mixed_by_weight(tmp_path):
+    for name, level in (("dark", 0), ("bright", 255)):
+        for scene in range(3):
+            save_image(tmp_path / name / f"clear/{scene}.png", np.full((8, 8, 3), level, np.uint8))
+    data = TrainingData(DataSettings(str(tmp_path), parts=("dark:varied:3", "bright:varied:1"), crop=8))
+    assert next(data.batches(16, seed=0))["clear"].mean() == 255 / 4
+
+
+def test_scenes_of_the_test_data_are_found_by_content_and_left_out(tmp_path, caplog):
+    photos = [Image.open(path) for path in PHOTOS]
+    for folder in ("hazy", "gt"):
+        for number, photo in enumerate(photos[:5]):
+            save_image(tmp_path / f"train/{folder}/{number}.png", np.asarray(photo))
+        # Ids restart: test 0 is another scene than train 0, and test 1 is train 3, smaller and as a JPEG.
+        save_image(tmp_path / f"test/{folder}/0.png", np.asarray(photos[5]))
+        save_image(tmp_path / f"test/{folder}/1.jpg", np.asarray(photos[3].resize((90, 90))), quality=60)
+    for options in ({"root": str(tmp_path)}, {"root": str(tmp_path / "train"), "test": (str(tmp_path / "test"),)}):
+        (part,) = TrainingData(DataSettings(**options)).parts
+        assert sorted([*part.training_examples, *part.validation_scenes]) == [0, 1, 2, 4]
+    assert "3.png" in caplog.text

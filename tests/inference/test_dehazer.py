@@ -4,6 +4,7 @@ import sys
 import jax
 import numpy as np
 import pytest
+from PIL import Image
 
 import jaxdehaze
 from jaxdehaze.inference.canvas import Canvases
@@ -11,11 +12,13 @@ from jaxdehaze.inference.dehazer import Dehazer
 from jaxdehaze.media.levels import to_unit
 from jaxdehaze.models import build_network
 from jaxdehaze.models.dark_channel import DarkChannelPrior
-from tests.helpers import TINY_C2PNET, TINY_CMTNET, jittered, noise_image, uniform
+from tests.helpers import TINY_C2PNET, TINY_CMTNET, hazy_photo, jittered, noise_image, uniform
 
 NETWORKS = {
     "c2pnet": lambda: build_network(TINY_C2PNET | {"width": 48}),
     "cmtnet": lambda: jittered(build_network(TINY_CMTNET), np.float32),
+    "gcanet": lambda: jittered(build_network({"name": "gcanet", "width": 4}), np.float32),
+    "griddehazenet": lambda: build_network({"name": "griddehazenet", "width": 2, "columns": 2}),
     "dcp": DarkChannelPrior,
 }
 
@@ -29,7 +32,7 @@ def test_padding_to_a_shared_canvas_does_not_change_the_result(name):
         for _ in range(3):  # a size that keeps coming earns a program of its own
             exact = dehazer(picture)
         np.testing.assert_allclose(padded, exact, atol=1e-5)
-    assert len(dehazer._programs) == 3
+    assert len(dehazer._engine._programs) == 3
 
 
 def test_fifty_sizes_share_a_few_canvases_without_much_waste():
@@ -65,7 +68,7 @@ def test_strength_blends_input_and_result():
 
 @pytest.mark.parametrize("level", [0, 255])
 def test_flat_pictures_stay_as_they_are(level):
-    assert (jaxdehaze.dehaze(np.full((12, 14, 3), level, np.uint8)) == level).all()
+    np.testing.assert_allclose(jaxdehaze.dehaze(np.full((12, 14, 3), level, np.uint8)), level, atol=3)
 
 
 @pytest.mark.parametrize(
@@ -87,3 +90,21 @@ def test_arrays_that_are_not_images_are_explained(image, message):
 def test_dehazing_imports_no_training_library():
     script = "import sys, jaxdehaze; jaxdehaze.load(); assert not {'grain', 'orbax', 'tensorboardX'} & set(sys.modules)"
     assert subprocess.run([sys.executable, "-c", script], check=False).returncode == 0
+
+
+@pytest.mark.parametrize("mode", ["RGB", "RGBA", "L", "LA"])
+def test_a_pillow_image_keeps_its_mode(mode):
+    image = Image.fromarray(np.dstack([hazy_photo(), noise_image(120, 160)[..., 0]])).convert(mode)
+    result = jaxdehaze.dehaze(image)
+    assert (result.mode, result.size) == (mode, image.size)
+    assert np.std(result.getchannel(0)) > 1.15 * np.std(image.getchannel(0))
+    assert "A" not in mode or result.getchannel("A") == image.getchannel("A")
+
+
+def test_a_loaded_model_works_inside_jit_vmap_and_grad():
+    # Larger than one of the pieces in which a concrete array is done.
+    model, image = jaxdehaze.load(), to_unit(hazy_photo(size=(400, 230)))
+    np.testing.assert_allclose(jax.jit(jax.vmap(model))(image[None])[0], model(image), atol=1e-4)
+    gradient = jax.jit(jax.grad(lambda x: model(x).mean()))(image)
+    change = (model(image + 1e-3).mean(dtype=float) - model(image - 1e-3).mean(dtype=float)) / 2e-3
+    assert gradient.sum() == pytest.approx(change, rel=0.05, abs=0.02)

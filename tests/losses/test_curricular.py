@@ -81,3 +81,9 @@ def test_variants_match_a_literal_version(float64, variant, weights):
 @pytest.mark.parametrize("variant", ["curricular", "none"])
 def test_gradient_against_finite_differences(float64, variant):
     check_gradient(objective_and_batch(variant)[0], uniform(2, 16, 16, 3, seed=2), step=1e-7)
+
+
+def test_trained_models_take_the_places_before_the_dark_channel_prior():
+    hazy, none = uniform(1, 16, 16, 3).astype("f"), np.zeros((1, 0, 16, 16, 3), "f")
+    negatives = complete_negatives(none, hazy, 1, [lambda image: 2 * image, lambda image: image])
+    np.testing.assert_array_equal(negatives, np.minimum(2 * hazy, 1)[:, None])

@@ -4,7 +4,8 @@ import pytest
 from PIL import Image, ImageCms
 
 from jaxdehaze import InputError
-from jaxdehaze.media.images import Picture, read_picture, write_picture
+from jaxdehaze.media.images import read_picture, write_picture
+from jaxdehaze.media.pictures import Picture
 from tests.helpers import noise_image, save_image, uniform
 
 PROFILE = ImageCms.ImageCmsProfile(ImageCms.createProfile("sRGB")).tobytes()
@@ -28,7 +29,7 @@ def test_lossless_formats_keep_depth_and_channels(tmp_path, suffix, dtype, chann
     np.testing.assert_array_equal(imagecodecs.imread(tmp_path / "out.png"), pixels, strict=True)
 
 
-@pytest.mark.parametrize("suffix", [".jpg", ".png", ".webp", ".tif"])
+@pytest.mark.parametrize("suffix", [".jpg", ".png", ".webp", ".tif", ".avif", ".heic"])
 def test_a_sideways_photo_comes_out_upright_with_its_metadata(tmp_path, suffix):
     source = save_image(tmp_path / "in.jpg", noise_image(8, 16), exif=exif_with(6), icc_profile=PROFILE)
     write_picture(tmp_path / f"out{suffix}", read_picture(source))
@@ -66,3 +67,17 @@ def test_damaged_files_are_named(tmp_path, name, kept):
 def test_transparency_is_not_dropped_for_jpeg(tmp_path):
     with pytest.raises(InputError, match="no transparency"):
         write_picture(tmp_path / "a.jpg", Picture(noise_image(2, 2), alpha=np.zeros((2, 2), np.uint8)))
+
+
+def test_a_16_bit_tiff_keeps_its_exif(tmp_path):
+    write_picture(tmp_path / "a.tif", Picture(noise_image(3, 5) * np.uint16(255), exif=exif_with(1).tobytes()))
+    np.testing.assert_array_equal(imagecodecs.imread(tmp_path / "a.tif"), noise_image(3, 5) * np.uint16(255))
+    assert b"camera" in read_picture(tmp_path / "a.tif").exif
+
+
+def test_too_many_pixels_are_refused_from_the_header_alone(tmp_path):
+    content = bytearray(save_image(tmp_path / "a.bmp").read_bytes())
+    content[18:26] = np.int32([16_000, 16_000]).tobytes()
+    (tmp_path / "a.bmp").write_bytes(content)
+    with pytest.raises(InputError, match="more than 250 megapixels"):
+        read_picture(tmp_path / "a.bmp")

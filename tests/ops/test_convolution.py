@@ -3,9 +3,9 @@ import numpy as np
 import pytest
 from scipy import signal
 
-from jaxdehaze.ops.convolution import convolve, convolve_transposed, convolve_twice
+from jaxdehaze.ops.convolution import convolve, convolve_doubling, convolve_transposed, convolve_twice
 from jaxdehaze.ops.extent import picture_on_canvas
-from jaxdehaze.ops.plain_convolution import plain_convolution
+from jaxdehaze.ops.plain_convolution import plain_convolution, plain_doubling
 from tests.helpers import check_gradient, normal
 
 pytestmark = pytest.mark.usefixtures("float64")
@@ -81,3 +81,23 @@ def test_transposed_convolution_spreads_each_pixel_over_a_block():
     result = convolve_transposed(x, kernel)
     for i, j in np.ndindex(2, 2):
         np.testing.assert_allclose(result[:, i::2, j::2], x @ kernel[i, j])
+
+
+@pytest.mark.parametrize("dilation", [2, 4])
+def test_dilation_is_a_kernel_with_holes(dilation):
+    def with_holes(x, kernel):
+        side = 2 * dilation + 1
+        return plain_convolution(x, jax.numpy.zeros((side, side, 3, 4)).at[::dilation, ::dilation].set(kernel))
+
+    operands = normal(2, 13, 10, 3), normal(3, 3, 3, 4)
+    assert_same_values_and_gradients(lambda x, k: convolve(x, k, dilation=dilation), with_holes, *operands)
+    np.testing.assert_allclose(plain_convolution(*operands, dilation=dilation), with_holes(*operands))
+
+
+@pytest.mark.parametrize("size", [3, 4])
+def test_doubling_stamps_the_kernel_at_every_other_pixel(size):
+    x, kernel, stamped = normal(1, 3, 4, 2), normal(size, size, 2, 5), np.zeros((8, 10, 5))
+    for i, j in np.ndindex(3, 4):
+        stamped[2 * i : 2 * i + size, 2 * j : 2 * j + size] += x[0, i, j] @ kernel
+    np.testing.assert_allclose(plain_doubling(x, kernel)[0], stamped[1:7, 1:9])
+    assert_same_values_and_gradients(convolve_doubling, plain_doubling, x, kernel)

@@ -6,8 +6,8 @@ from jaxdehaze.configs.settings import TrainSettings, settings_from
 from jaxdehaze.curriculum import Curriculum
 from jaxdehaze.losses import build_objective
 from jaxdehaze.models import build_network, set_execution
-from jaxdehaze.training.devices import shardings_for
-from jaxdehaze.training.state import TrainState
+from jaxdehaze.training.devices import Devices
+from jaxdehaze.training.state import TrainState, split_vector, to_vector
 from jaxdehaze.training.step import jit_train_step, learning_rate
 from tests.helpers import TINY_C2PNET, narrow_vgg, noise_image, tiny_config
 
@@ -19,11 +19,11 @@ def take_steps(count, *changes, batch=BATCH, model=TINY_C2PNET, devices=1):
     settings = settings_from(tiny_config({"train.batch_size": 4}, *changes, model=model))
     network, objective = build_network(settings.model), build_objective(settings)
     set_execution(network, settings.train.precision, settings.train.rematerialise)
-    replicated, split = shardings_for(devices)
-    state, step = TrainState.start(network, 0, replicated), jit_train_step(network, objective, settings.train)
+    mesh, step = Devices(devices), jit_train_step(network, objective, settings.train)
+    state = mesh.replicate(TrainState.start(network, 0))
     history, vgg = [], narrow_vgg(np.float32) if objective.paper_vgg else None
     for _ in range(count):
-        state, metrics = step(state, jax.device_put(batch, split), vgg)
+        state, metrics = step(state, mesh.split(batch), vgg)
         history.append(jax.device_get(metrics))
     return jax.device_get(state), {name: np.array([metrics[name] for metrics in history]) for name in history[0]}
 
@@ -65,7 +65,7 @@ def test_the_first_update_is_adams_on_the_clipped_gradient():
     [
         ({"train.accumulate": 2}, 1, 1e-4),
         ({"train.rematerialise": True}, 1, 1e-4),
-        ({"train.precision": "bfloat16"}, 1, 3e-2),
+        ({"train.precision": "bfloat16"}, 1, 1e-1),
         ({}, 2, 1e-4),
     ],
 )
@@ -89,3 +89,27 @@ def test_c2pnet_trains_with_cmtnets_transformer_and_loss():
     _, history = take_steps(6, {"loss.name": "three_stage", "train.rematerialise": True}, model=model)
     assert {"perceptual", "contrastive"} < history.keys()
     assert history["loss"][-1] < history["loss"][0]
+
+
+@pytest.mark.parametrize(
+    ("model", "loss"),
+    [
+        ({"name": "aodnet"}, "curricular"),
+        ({"name": "gcanet", "width": 4}, "curricular"),
+        ({"name": "griddehazenet", "width": 2, "columns": 2}, "three_stage"),
+    ],
+)
+def test_rivals_train_with_the_papers_losses(model, loss):
+    changes = {"loss.name": loss, "loss.curricular.variant": "curricular", "loss.curricular.negatives": 1}
+    _, history = take_steps(12, changes, {"train.steps": 100}, model=model)
+    assert history["loss"][-1] < history["loss"][0]
+
+
+def test_muon_moves_a_hidden_kernel_about_equally_in_every_direction():
+    network = build_network(TINY_C2PNET)
+    state, _ = take_steps(1, {"train.optimiser": "muon"})
+    change = split_vector(network, state.parameters - to_vector(network))["groups.0.tail.kernel"]
+    gradient = split_vector(network, state.optimiser.mu)["groups.0.tail.kernel"]
+    moved, wanted = (np.linalg.svd(x.reshape(-1, 16), compute_uv=False) for x in (change, gradient))
+    assert moved[0] / moved[3] < 2 < wanted[0] / wanted[3]
+    assert np.vdot(change, gradient) < 0

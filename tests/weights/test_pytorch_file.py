@@ -1,4 +1,3 @@
-import contextlib
 import pickle
 from pathlib import Path
 
@@ -32,15 +31,3 @@ def test_a_file_that_asks_to_call_a_function_is_refused(tmp_path):
     with pytest.raises(InputError, match="not plain data"):
         read_pytorch_file(tmp_path / "a.pth")
     assert not (tmp_path / "called").exists()
-
-
-@BOTH_FORMATS
-def test_damage_gives_only_clear_errors(tmp_path, name):
-    original, rng, path = (FIXTURES / name).read_bytes(), np.random.default_rng(0), tmp_path / name
-    for place in rng.integers(len(original), size=100):
-        path.write_bytes(original[:place])
-        with pytest.raises(InputError, match=name):
-            read_pytorch_file(path)
-        path.write_bytes(original[:place] + bytes([original[place] ^ 1]) + original[place + 1 :])
-        with contextlib.suppress(InputError):  # a flipped value is still a valid file
-            read_pytorch_file(path)

@@ -15,7 +15,8 @@ def product_operations(jaxpr: Jaxpr) -> int:
         elif equation.primitive.name == "conv_general_dilated":
             kernel = equation.invars[1].aval
             outputs = kernel.shape[equation.params["dimension_numbers"].rhs_spec[0]]
-            total += 2 * (kernel.size // outputs) * equation.outvars[0].aval.size
+            taps = kernel.size // outputs // math.prod(equation.params["lhs_dilation"])
+            total += 2 * taps * equation.outvars[0].aval.size
         else:
             repeats = equation.params["length"] if equation.primitive.name == "scan" else 1
             total += repeats * sum(map(product_operations, jaxprs_in_params(equation.params)))

@@ -1,15 +1,9 @@
-import json
-
 import numpy as np
 import pytest
 from PIL import Image
 
 import jaxdehaze
-from tests.helpers import noise_image, save_image
-
-
-def contents(folder):
-    return {path.relative_to(folder).as_posix(): path.read_bytes() for path in folder.rglob("*") if path.is_file()}
+from tests.helpers import contents, noise_image, save_image
 
 
 def test_a_folder_keeps_its_names_and_a_corrupt_file_costs_only_itself(command, tmp_path):
@@ -17,7 +11,7 @@ def test_a_folder_keeps_its_names_and_a_corrupt_file_costs_only_itself(command, 
         save_image(tmp_path / "in" / name)
     for name in ("._a.png", "notes.txt", "broken.jpg"):
         (tmp_path / "in" / name).write_text("text")
-    printed = command("run", "in", "-o", "out", fails="1 of 3 images failed")
+    printed = command("run", "in", "-o", "out", fails="1 of 3 files failed")
     assert "broken.jpg" in printed.err
     assert contents(tmp_path / "out").keys() == {"a b.PNG", "trip/霧.jpg"}
     np.testing.assert_array_equal(Image.open("out/a b.PNG"), jaxdehaze.dehaze(noise_image(20, 24)))
@@ -54,14 +48,3 @@ def test_a_refused_run_changes_nothing(command, tmp_path, arguments, message):
     before = contents(tmp_path)
     command("run", *arguments.split(), fails=message)
     assert contents(tmp_path) == before
-
-
-def test_eval_prints_an_object_for_each_model(command, tmp_path):
-    clear = noise_image(20, 24) // 2
-    save_image(tmp_path / "gt/1.png", clear)
-    for version, veil in enumerate((10, 100)):
-        save_image(tmp_path / f"hazy/1_{version}.png", clear + veil)
-    untouched, dark_channel = json.loads(command("eval", ".", "--model", "none", "--model", "dcp", "--json").out)
-    assert untouched.keys() == {"model", "protocol", "images", "psnr", "ssim"}
-    assert (dark_channel["model"], dark_channel["protocol"], dark_channel["images"]) == ("dcp", "ffa", 2)
-    assert untouched["psnr"] == pytest.approx(np.mean(20 * np.log10([25.5, 2.55])))

@@ -1,0 +1,50 @@
+import csv
+
+import pytest
+
+from jaxdehaze.cli import main
+from jaxdehaze.evaluation.images import evaluation_set
+from jaxdehaze.evaluation.methods import Model
+from jaxdehaze.evaluation.scores import Scoring, evaluate
+from tests.helpers import REFERENCE
+
+FIDELITY = Scoring(metrics=("psnr", "ssim"))
+
+
+@pytest.mark.parametrize("model", ["none", "aodnet", "gcanet"])
+def test_every_reference_row(research_data, tmp_path, model):
+    weights = "none" if model == "none" else str(tmp_path / "converted.safetensors")
+    if model != "none":
+        assert main(["convert", str(research_data / f"weights/{model}.pth"), "--arch", model, "-o", weights]) == 0
+    with (REFERENCE / "scores.tsv").open() as file:
+        rows = [row for row in csv.DictReader(file, delimiter="\t") if row["model"] == model]
+    ours, method = {}, Model(weights)
+    for name in ("sots_indoor", "sots_outdoor"):
+        images = evaluation_set(research_data / "test" / name)
+        (result,) = evaluate([method], images, FIDELITY)
+        ours |= {(name, path.name): scores for path, scores in zip(images.hazy, result.by_image, strict=True)}
+    assert len(rows) == len(ours) == 51
+    for row in rows:
+        assert ours[row["set"], row["image"]]["psnr"] == pytest.approx(float(row["psnr"]), abs=0.02)
+        assert ours[row["set"], row["image"]]["ssim"] == pytest.approx(float(row["ssim"]), abs=0.0005)
+
+
+@pytest.mark.parametrize(("name", "expected"), [("sots_indoor", 19.29), ("sots_outdoor", 18.06)])
+def test_the_dark_channel_prior(research_data, name, expected):
+    (result,) = evaluate([Model("dcp")], evaluation_set(research_data / "test" / name), FIDELITY)
+    assert result.means()["psnr"] == pytest.approx(expected, abs=0.01)
+
+
+@pytest.mark.parametrize(
+    ("model", "name", "least"),
+    [
+        ("reside", "sots_indoor", 30),
+        ("reside", "sots_outdoor", 28),
+        ("photo", "real_pairs", 15),
+        ("photo", "sots_outdoor", 25),
+    ],
+)
+def test_the_shipped_weights_keep_their_scores(research_data, model, name, least):
+    (result,) = evaluate([Model(model)], evaluation_set(research_data / "test" / name), FIDELITY)
+    assert result.means()["psnr"] >= least
+    assert result.seen == 0
