@@ -1,7 +1,7 @@
 #!/usr/bin/env bash
-# Trains on this machine's devices, then scores the result. Run it again to resume.
+# Trains on this machine's GPUs or processor, then scores the result. Run it again to resume.
 #
-#   launch/local.sh configs/c2p.py:paper RESIDE/ITS RESIDE/SOTS/indoor runs/its [--config.KEY=VALUE ...]
+#   launch/local.sh c2p:paper RESIDE/ITS RESIDE/SOTS/indoor runs/its [--config.KEY=VALUE ...]
 set -euo pipefail
 
 if (($# < 4)); then
@@ -11,7 +11,6 @@ fi
 config=$1 training_data=$2 test_data=$3 workdir=$4
 shift 4
 
-# The hazy input's score comes first, so that bad test data shows now and not after days of training.
-jaxdehaze eval "$test_data" --model none
-jaxdehaze train --config "$config" --workdir "$workdir" --config.data.root="$training_data" "$@"
-jaxdehaze eval "$test_data" --model "$workdir/model.safetensors"
+jaxdehaze train --config "$config" --workdir "$workdir" \
+    --config.data.root="$training_data" --config.data.test="$test_data" "$@"
+jaxdehaze eval "$test_data" --model "$workdir" --model none

@@ -1,3 +1,4 @@
+import json
 import zlib
 from pathlib import Path
 
@@ -116,3 +117,7 @@ def contents(folder):
 def hazy_photo(number=4, size=(160, 120)):
     """A demo photo under an even veil, as uint8."""
     return (np.asarray(Image.open(PHOTOS[number]).resize(size)) * 0.55 + 100).astype(np.uint8)
+
+
+def lines(workdir):
+    return [json.loads(line) for line in (workdir / "metrics.jsonl").read_text().splitlines()]

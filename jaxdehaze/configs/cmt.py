@@ -1,10 +1,10 @@
-"""CMT-Net: the recipe, the four variants of the paper's Table 5, and two sizes for a laptop."""
+"""CMT-Net: the recipe, the four variants of the paper's Table 5, and sizes for a laptop."""
 
 from typing import Any
 
 from ml_collections import ConfigDict
 
-from jaxdehaze.configs.laptop import DEMO, SMALL
+from jaxdehaze.configs.laptop import BRIEF, DEMO, SMALL
 from jaxdehaze.configs.settings import chosen_presets, config_with
 
 _RECIPE = {
@@ -35,7 +35,8 @@ _NO_TRANSFORMER = _NO_CONTRAST | {"model.multiscale_transformer": False}
 PRESETS: dict[str, dict[str, Any]] = {
     "paper": {},
     "demo": DEMO | _LAPTOP | {"train.steps": 400},
-    "small": SMALL | _LAPTOP | {"train.steps": 1500},
+    "brief": BRIEF | _LAPTOP,
+    "small": SMALL | _LAPTOP | {"train.steps": 1000},
     "base": _NO_TRANSFORMER | {"model.haze_aware_modules": 0, "model.mixed_blocks": False},
     "haze_aware": _NO_TRANSFORMER,
     "transformer": _NO_CONTRAST,

@@ -1,4 +1,4 @@
-"""What the `demo` and `small` presets of both papers share."""
+"""What the `small`, `brief` and `demo` presets of both papers share."""
 
 from typing import Any
 
@@ -18,12 +18,12 @@ SMALL: dict[str, Any] = {
     "train.checkpoint_every": 500,
 }
 
-DEMO: dict[str, Any] = SMALL | {
+BRIEF: dict[str, Any] = SMALL | {"data.crop": 64, "loss.vgg_crop": 16, "data.validation_images": 2, "train.steps": 300}
+
+DEMO: dict[str, Any] = BRIEF | {
     "data.root": DEMO_DATA,
     "data.haze": "varied",
-    "data.crop": 64,
     "data.recolour": True,
-    "loss.vgg_crop": 16,
     "data.validation_scenes": 2,
     "data.validation_images": 8,
     "train.evaluate_every": 250,

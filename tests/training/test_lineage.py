@@ -17,7 +17,7 @@ def test_a_model_that_saw_a_test_scene_makes_no_negatives(tmp_path, caplog):
 
 def test_the_shipped_models_know_the_outdoor_scenes_that_they_saw(research_data):
     seen, unseen = (
-        sorted(research_data.glob(pattern))[:8] for pattern in ("train/outdoor/clear/*", "test/*_indoor/gt/*")
+        sorted(research_data.glob(pattern))[:8] for pattern in ("train/outdoor/clear/*", "test/*_indoor/clear/*")
     )
     assert admitted_makers(("photo", "reside"), read_signatures(seen)) == []
     assert admitted_makers(("photo", "reside"), read_signatures(unseen)) == ["photo", "reside"]

@@ -1,6 +1,7 @@
-import json
+import resource
 import shutil
 import signal
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -8,14 +9,13 @@ from safetensors.numpy import load_file
 
 import jaxdehaze
 from jaxdehaze import InputError
+from jaxdehaze.training import bucket
 from jaxdehaze.training.journal import Journal
 from jaxdehaze.training.loop import train_and_evaluate
 from jaxdehaze.training.workdir import claimed
-from tests.helpers import FIXTURES, noise_image, save_image, tiny_config
-
-
-def lines(workdir):
-    return [json.loads(line) for line in (workdir / "metrics.jsonl").read_text().splitlines()]
+from jaxdehaze.weights import files
+from jaxdehaze.weights.files import read_origin
+from tests.helpers import FIXTURES, lines, noise_image, save_image, tiny_config
 
 
 @pytest.fixture(scope="module")
@@ -101,3 +101,61 @@ def test_a_format_1_work_directory_still_resumes(tmp_path):
     expected = load_file(FIXTURES / "format1" / "c2pnet.safetensors")
     for name, tensor in load_file(tmp_path / "model.safetensors").items():
         np.testing.assert_allclose(tensor, expected[name], atol=2e-4)
+
+
+def test_old_checkpoints_are_pruned_and_the_best_model_is_kept(tmp_path):
+    train_and_evaluate(tiny_config({"train.checkpoint_every": 1, "train.evaluate_every": 2}), tmp_path)
+    assert sorted(path.name for path in (tmp_path / "checkpoints").iterdir()) == ["4", "5", "6"]
+    best = max((line for line in lines(tmp_path) if "psnr" in line), key=lambda line: line["psnr"])
+    assert read_origin(tmp_path / "best.safetensors")["steps"] == best["step"]
+
+
+def test_steps_that_are_not_finite_name_their_files_and_stop_the_run(tmp_path):
+    config = tiny_config({"train.learning_rate": 1e30, "train.steps": 100, "train.checkpoint_every": 50})
+    with pytest.raises(InputError, match="20 steps up to step 21 were not finite"):
+        train_and_evaluate(config, tmp_path)
+    assert [name[-4:] for name in lines(tmp_path)[1]["not_finite"]] == [".jpg"] * 2
+
+
+def test_a_full_disk_leaves_the_earlier_checkpoint(finished, tmp_path, monkeypatch):
+    write, limit = Journal.write, resource.getrlimit(resource.RLIMIT_FSIZE)
+
+    def fill_the_disk(self, step, row):
+        write(self, step, row)
+        if step == 4:
+            resource.setrlimit(resource.RLIMIT_FSIZE, (20_000, limit[1]))
+
+    with monkeypatch.context() as patch:
+        patch.setattr(Journal, "write", fill_the_disk)
+        try:
+            with pytest.raises(OSError, match=r"cannot save .*4: .*Earlier checkpoints are intact"):
+                train_and_evaluate(tiny_config(), tmp_path)
+        finally:
+            resource.setrlimit(resource.RLIMIT_FSIZE, limit)
+    train_and_evaluate(tiny_config(), tmp_path)
+    np.testing.assert_equal(load_file(tmp_path / "model.safetensors"), load_file(finished / "model.safetensors"))
+
+
+def test_a_run_in_a_bucket_resumes_and_admits_one_writer(finished, tmp_path, monkeypatch):
+    class StandIn(type(Path())):
+        """A bucket has no folders to make, and cannot rename."""
+
+        rename = replace = None
+
+        def write_bytes(self, content):
+            self.parent.mkdir(parents=True, exist_ok=True)
+            return super().write_bytes(content)
+
+    for module in (bucket, files):
+        monkeypatch.setattr(module, "bucket_path", lambda url: StandIn(tmp_path))
+    write = Journal.write
+    with monkeypatch.context() as patch:
+        patch.setattr(Journal, "write", lambda self, step, row: (write(self, step, row), step == 3 and crash()))
+        with pytest.raises(RuntimeError):
+            train_and_evaluate(tiny_config(), "gs://stand-in/run")
+    assert (tmp_path / "checkpoints/2").is_dir()
+    with bucket.mirrored("gs://stand-in/run"), pytest.raises(InputError, match="another process"):
+        train_and_evaluate(tiny_config(), "gs://stand-in/run")
+    train_and_evaluate(tiny_config(), "gs://stand-in/run")
+    fetched = files.locate_weights("gs://stand-in/run")
+    np.testing.assert_equal(load_file(fetched), load_file(finished / "model.safetensors"))
