@@ -2,13 +2,11 @@
 
 import argparse
 import json
-import os
 import shutil
 import statistics
 import subprocess
 import sys
 import tempfile
-import time
 from dataclasses import dataclass, field
 from pathlib import Path
 
@@ -16,6 +14,7 @@ import numpy as np
 from PIL import Image
 
 from benchmarks.cases import CASES, IMAGES, WEIGHTS
+from benchmarks.timing import run_process
 from jaxdehaze.cli.runtime import HUGE_PAGES
 
 
@@ -29,35 +28,24 @@ class Measurements:
     results: list[np.ndarray] = field(default_factory=list)
 
 
-def run_process(arguments: list[str], folder: Path, huge_pages: bool) -> tuple[float, int]:
-    """Wall seconds and peak resident bytes."""
-    caches = {"JAX_COMPILATION_CACHE_DIR": str(folder / "cache"), "JAX_PERSISTENT_CACHE_MIN_COMPILE_TIME_SECS": "0.1"}
-    start = time.perf_counter()
-    process = subprocess.Popen(
-        [sys.executable, *arguments], env=os.environ | caches | (HUGE_PAGES if huge_pages else {})
-    )
-    _, status, usage = os.wait4(process.pid, 0)
-    if status:
-        raise SystemExit(f"{' '.join(arguments)} failed with status {os.waitstatus_to_exitcode(status)}")
-    return time.perf_counter() - start, usage.ru_maxrss * (1 if sys.platform == "darwin" else 1024)
-
-
 def measure_round(name: str, contender: str, folder: Path, repeats: int, into: Measurements) -> None:
     ours = contender.startswith("jax")
     arguments = ["-m", f"benchmarks.run_{'jax' if ours else 'pytorch'}", name, contender, str(folder), str(repeats)]
     # Our commands turn huge pages on and our Python calls cannot. Tuned PyTorch gets them; eager runs as it comes.
     huge_pages = CASES[name].work in ("train", "folder") if ours else contender != "eager"
+    environment = {"JAX_COMPILATION_CACHE_DIR": str(folder / "cache"), **(HUGE_PAGES if huge_pages else {})}
+    environment["JAX_PERSISTENT_CACHE_MIN_COMPILE_TIME_SECS"] = "0.1"
     if CASES[name].work == "folder":
         shutil.rmtree(folder / contender, ignore_errors=True)
         if ours:
             flags = ["run", str(folder / IMAGES), "-o", str(folder / contender), "--model", str(folder / WEIGHTS)]
             arguments = ["-c", "import sys, jaxdehaze.cli; sys.exit(jaxdehaze.cli.launch())", *flags]
-        seconds, into.peak_bytes = run_process(arguments, folder, huge_pages)
+        seconds, into.peak_bytes = run_process(arguments, environment)
         into.seconds.append(seconds)
         into.firsts.append(seconds)
         into.results = [np.asarray(Image.open(path)) / 255 for path in sorted((folder / contender).iterdir())]
         return
-    _, resident = run_process(arguments, folder, huge_pages)
+    _, resident = run_process(arguments, environment)
     report = json.loads((folder / f"{contender}.json").read_text())
     into.seconds += report["seconds"]
     into.firsts.append(report["first"])

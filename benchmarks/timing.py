@@ -1,12 +1,22 @@
-"""The part of a contender's process that is the same for JAX and PyTorch."""
+"""Timing a process from outside, and a piece of work from inside it."""
 
 import json
+import os
+import subprocess
 import sys
 import time
 from collections.abc import Callable
 from pathlib import Path
 
 import numpy as np
+
+_WATCHER = """
+import resource, subprocess, sys, time
+start = time.perf_counter()
+status = subprocess.call(sys.argv[1:], stdout=subprocess.DEVNULL)
+print(time.perf_counter() - start, resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss)
+sys.exit(status)
+"""
 
 Work = Callable[[], list[np.ndarray]]
 """Does the job once and returns its results on the host, which also waits for the device."""
@@ -28,3 +38,17 @@ def worker_arguments() -> tuple[str, str, Path, int]:
     """The case's name, the contender, the shared folder and the number of repeats."""
     name, contender, folder, repeats = sys.argv[1:]
     return name, contender, Path(folder), int(repeats)
+
+
+def run_process(arguments: list[str], environment: dict[str, str] | None = None) -> tuple[float, int]:
+    """Wall seconds and peak resident bytes of Python with these arguments."""
+    # A child's peak starts from its parent's, so a small process stands between.
+    done = subprocess.run(
+        [sys.executable, "-S", "-c", _WATCHER, sys.executable, *arguments],
+        env=os.environ | (environment or {}),
+        stdout=subprocess.PIPE,
+    )
+    if done.returncode:
+        raise SystemExit(f"{' '.join(arguments)} failed")
+    seconds, peak = done.stdout.split()
+    return float(seconds), int(peak) * (1 if sys.platform == "darwin" else 1024)

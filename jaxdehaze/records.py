@@ -25,6 +25,8 @@ def record_from_mapping(record_type: type[Record], values: Mapping[str, Any], pr
         kind = type(defaults[name])
         if dataclasses.is_dataclass(kind) and isinstance(value, Mapping):
             value = record_from_mapping(kind, value, f"{prefix}{name}.")
+        elif type(value) is int and abs(value) >= 2**63:
+            raise InputError(f"{prefix}{name} is far too large")
         elif (type(value), kind) in ((int, float), (list, tuple)):
             value = kind(value)
         require(type(value) is kind, f"{prefix}{name} must be of type {kind.__name__}, not {value!r}")

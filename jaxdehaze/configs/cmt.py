@@ -36,7 +36,7 @@ PRESETS: dict[str, dict[str, Any]] = {
     "paper": {},
     "demo": DEMO | _LAPTOP | {"train.steps": 400},
     "brief": BRIEF | _LAPTOP,
-    "small": SMALL | _LAPTOP | {"train.steps": 1000},
+    "small": SMALL | _LAPTOP | {"train.optimiser": "muon", "train.steps": 1500},
     "base": _NO_TRANSFORMER | {"model.haze_aware_modules": 0, "model.mixed_blocks": False},
     "haze_aware": _NO_TRANSFORMER,
     "transformer": _NO_CONTRAST,

@@ -9,7 +9,7 @@ SMALL: dict[str, Any] = {
     "data.crop": 96,
     "data.zoom_out": 5.0,
     "loss.vgg": "vgg16",
-    "loss.vgg_crop": 32,
+    "loss.vgg_crop": 16,
     "train.batch_size": 4,
     "train.warmup_steps": 50,
     "train.average_decay": 0.99,
@@ -18,7 +18,7 @@ SMALL: dict[str, Any] = {
     "train.checkpoint_every": 500,
 }
 
-BRIEF: dict[str, Any] = SMALL | {"data.crop": 64, "loss.vgg_crop": 16, "data.validation_images": 2, "train.steps": 300}
+BRIEF: dict[str, Any] = SMALL | {"data.crop": 64, "data.validation_images": 2, "train.steps": 300}
 
 DEMO: dict[str, Any] = BRIEF | {
     "data.root": DEMO_DATA,

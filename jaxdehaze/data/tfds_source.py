@@ -61,14 +61,15 @@ def _unpack(builder: Any, folder: Path) -> None:
         require(len(found) == 1, f"it needs one image named {', '.join(ROLES[role])}, and has {', '.join(images)}")
         keys[role] = found[0]
     require("array_record" in str(builder.info.file_format).lower(), "prepare it with file_format='array_record'")
+    parser = tfds.core.example_parser.ExampleParserNp(builder.info.features.get_serialized_info())
     splits = list(builder.info.splits)
     for split in splits if len(splits) == 1 else [name for name in splits if name in ("train", "test")]:
         target, scenes = folder / split if len(splits) > 1 else folder, dict[bytes, int]()
         for role in keys:
             (target / role).mkdir(parents=True)
-        records = builder.as_data_source(split, deserialize_method=tfds.decode.DeserializeMethod.DESERIALIZE_NO_DECODE)
+        records = builder.as_data_source(split, deserialize_method=tfds.decode.DeserializeMethod.RAW_BYTES)
         for index in tqdm(range(len(records)), unit="pair", leave=False, disable=None):
-            record = records[index]
+            record = parser.parse_example(records[index])  # the images stay encoded
             hazy, clear = record[keys["hazy"]], record[keys["clear"]]
             digest = hashlib.sha256(clear).digest()
             if digest not in scenes:

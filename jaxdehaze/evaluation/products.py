@@ -1,13 +1,15 @@
 """Counts the floating-point operations that a JAX function spends in matrix products and convolutions."""
 
 import math
+from typing import Any
 
 from jax.extend.core import Jaxpr, jaxprs_in_params
 
 
 def product_operations(jaxpr: Jaxpr) -> int:
     total = 0
-    for equation in jaxpr.eqns:
+    equations: list[Any] = jaxpr.eqns
+    for equation in equations:
         if equation.primitive.name == "dot_general":
             (contracted, _), _ = equation.params["dimension_numbers"]
             depth = math.prod(equation.invars[0].aval.shape[axis] for axis in contracted)

@@ -85,7 +85,7 @@ class SteadyDehazer:
     def __call__(self, frame: np.ndarray) -> np.ndarray:
         if self._memory is None:
             cells = [max(1, min(_CELLS, length // _LEAST_CELL)) for length in frame.shape[:2]]
-            unlike_any_frame = np.full((*cells, 3), -1, np.float32)
-            self._memory = _Memory(*jax.device_put([unlike_any_frame] * 3), jnp.zeros((2, 3)))
+            unlike_any_frame = jax.device_put(np.full((*cells, 3), -1, np.float32))
+            self._memory = _Memory(unlike_any_frame, unlike_any_frame, unlike_any_frame, jnp.zeros((2, 3)))
         self._memory, result = _steady(self._memory, frame, self._dehazer.restore(frame), self._strength)
         return np.asarray(result)

@@ -28,9 +28,9 @@ def _map_haze(structure: Any, parameters: list[jax.Array], glance: jax.Array) ->
 def _restore_piece(
     dtype: np.dtype, greatest_gain: float, pixels: jax.Array, haze_map: jax.Array, places: Any, strength: float
 ) -> jax.Array:
-    hazy = to_unit(pixels)
+    hazy, (rows, columns) = to_unit(pixels), places
     with full_precision():
-        return blend(hazy, remove_haze(hazy[None], haze_map, *places, greatest_gain)[0], strength, dtype)
+        return blend(hazy, remove_haze(hazy[None], haze_map, rows, columns, greatest_gain)[0], strength, dtype)
 
 
 def _padded(array: np.ndarray, shape: tuple[int, ...]) -> np.ndarray:
@@ -47,13 +47,14 @@ class VeilEngine:
         if network is not self._network:  # flattening a module takes as long as running this one
             self._flat, self._network = jax.tree.flatten(network), network
         haze_map = _map_haze(self._flat[1], self._flat[0], network.glance(pixels))
+        dtype = jax.dtypes.canonicalize_dtype(out.dtype)
         centres = [pixel_centres(length) for length in pixels.shape[:2]]
 
         def restore(corner: tuple[int, ...]) -> None:
             spans = tuple(slice(start, start + side) for start, side in zip(corner, _PIECE, strict=True))
             places = [_padded(along[span], (side,)) for along, span, side in zip(centres, spans, _PIECE, strict=True)]
             piece, gain = _padded(pixels[spans], (*_PIECE, 3)), network.config.greatest_gain
-            restored = _restore_piece(out.dtype, gain, piece, haze_map, places, float(strength))
+            restored = _restore_piece(dtype, gain, piece, haze_map, places, float(strength))
             out[spans] = np.asarray(restored)[: out[spans].shape[0], : out[spans].shape[1]]
 
         first, *others = itertools.product(*(range(0, len(c), side) for c, side in zip(centres, _PIECE, strict=True)))

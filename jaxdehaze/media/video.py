@@ -16,7 +16,8 @@ from jaxdehaze.storage import atomic_file
 _MOST_PIXELS = 8192 * 4352
 # A playlist under a video's name could make FFmpeg open other files and addresses.
 _CONTAINERS = {"format_whitelist": "mov,matroska,avi,mpegts"}
-_ENCODING = {"crf": "18", "preset": "superfast"}
+# B-frames come out a trace brighter than their neighbours, which would be flicker of our own making.
+_ENCODING = {"crf": "18", "preset": "superfast", "bf": "0"}
 # Without accurate rounding, the way to RGB and back darkens the picture.
 _CONVERSION = Interpolation.BILINEAR | Interpolation.ACCURATE_RND | Interpolation.FULL_CHR_H_INT
 
@@ -26,6 +27,7 @@ Rewrite = Callable[[np.ndarray], np.ndarray]
 
 def rewrite_video(source: Path, target: Path, rewrite: Rewrite) -> None:
     try:
+        require(source.stat().st_size, "it is damaged: the file is empty")
         with (
             source.open("rb") as file,
             av.open(file, "r", container_options=_CONTAINERS) as reader,
@@ -41,8 +43,10 @@ def rewrite_video(source: Path, target: Path, rewrite: Rewrite) -> None:
 def _transcode(reader: Any, writer: Any, rewrite: Rewrite) -> None:
     require(reader.streams.video, "it has no picture track")
     video = reader.streams.best("video")
-    require(video.width * video.height <= _MOST_PIXELS, "its frames are larger than 8K")
-    video.thread_type = "AUTO"
+    decoder = video.codec_context
+    require(decoder, "its pictures are in a format that PyAV cannot decode")
+    require(decoder.width * decoder.height <= _MOST_PIXELS, "its frames are larger than 8K")
+    decoder.thread_type = "AUTO"
     writer.metadata.update(reader.metadata)
     encoder = _Encoder(writer, video)
     copies = {stream.index: _copy_of(stream, writer) for stream in (*reader.streams.audio, *reader.streams.subtitles)}
@@ -93,13 +97,13 @@ class _Encoder:
         self.stream.metadata.update(source.metadata)
         self.started = False
         self._writer, self._source = writer, source
+        self._size = source.codec_context.width, source.codec_context.height  # a later change is scaled back
         self._to_rgb, self._from_rgb = VideoReformatter(), VideoReformatter()
 
     def write(self, frame: Any, rewrite: Rewrite) -> None:
         deep = frame.format.components[0].bits > 8
         rgb_format, turns = "rgb48le" if deep else "rgb24", round(frame.rotation / 90)
-        size = self._source.width, self._source.height
-        pixels = self._to_rgb.reformat(frame, *size, rgb_format, interpolation=_CONVERSION).to_ndarray()
+        pixels = self._to_rgb.reformat(frame, *self._size, rgb_format, interpolation=_CONVERSION).to_ndarray()
         pixels = np.ascontiguousarray(np.rot90(rewrite(np.rot90(pixels, turns)), -turns))
         if not self.started:
             self._start(frame, pixels.shape, deep)

@@ -46,7 +46,9 @@ def _halve(grey: np.ndarray) -> np.ndarray:
 def _block_features(grey: np.ndarray, side: int) -> np.ndarray:
     """[blocks, 18]."""
     mean, deviation = mean_and_deviation(grey)
-    normalised = ((grey - mean) / (deviation + 1)).astype(np.float32)
+    # In flat areas this is rounding noise, whose sign the fit would count: the score would depend on the processor.
+    centred = np.where(np.abs(grey - mean) < 1e-9, 0, grey - mean)
+    normalised = (centred / (deviation + 1)).astype(np.float32)
     blocks = normalised.reshape(-1, side, grey.shape[1] // side, side).swapaxes(1, 2).reshape(-1, side, side)
     shape, _, left, right = _fit(blocks)
     features = [shape, (left + right) / 2]

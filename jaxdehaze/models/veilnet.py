@@ -53,7 +53,7 @@ def haze_cues(glance: jax.Array, samples: int) -> tuple[jax.Array, jax.Array]:
     mean, least, most = jax.lax.optimization_barrier(
         (pooled(jnp.add) / samples**2, pooled(jnp.minimum), pooled(jnp.maximum))
     )
-    grey, contrast = (sum(jnp.split(x, 3, axis=-1)) / 3 for x in (mean, most - least))
+    grey, contrast = (functools.reduce(jnp.add, jnp.split(x, 3, axis=-1)) / 3 for x in (mean, most - least))
     dark, cells = functools.reduce(jnp.minimum, jnp.split(least, 3, axis=-1)), mean.shape[1]
     # Haze scales the distance to white, colour and contrast alike by t: logarithms and ratios isolate it.
     headroom = 1.05 - grey

@@ -45,9 +45,9 @@ def from_leader(tree: Tree) -> Tree:
     return tree if jax.process_count() == 1 else multihost_utils.broadcast_one_to_all(tree)
 
 
-def from_everyone(values: np.ndarray) -> np.ndarray:
+def from_everyone(values: np.ndarray | np.generic) -> np.ndarray:
     """Each process's values, along a new first axis."""
-    return values[None] if jax.process_count() == 1 else multihost_utils.process_allgather(values)
+    return np.expand_dims(values, 0) if jax.process_count() == 1 else multihost_utils.process_allgather(values)
 
 
 def shared_out(work: Callable[[Sequence[Any]], np.ndarray], items: Sequence[Any]) -> np.ndarray:

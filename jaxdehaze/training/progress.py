@@ -25,7 +25,7 @@ class Progress:
         self.failures_in_a_row = 0
         self._steps, self._files_of_step = steps, files_of_step
         self._recent: dict[int, Metrics] = {}
-        self._queued = deque[jax.Array]()
+        self._queued = deque[Any]()
         self._started, self._finished = time.monotonic(), 0
 
     def add(self, step: int, metrics: Metrics) -> None:

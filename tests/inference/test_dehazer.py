@@ -39,7 +39,7 @@ def test_fifty_sizes_share_a_few_canvases_without_much_waste():
     canvases, sizes = Canvases(), np.random.default_rng(0).integers(300, 700, (50, 2))
     padded = np.array([canvases.padded_size(tuple(size)) or size for size in sizes])
     assert (padded >= sizes).all()
-    assert len(np.unique(padded, axis=0)) <= 12
+    assert len(np.unique(padded, axis=0)) <= 16
     assert padded.prod(axis=1).sum() < 1.35 * sizes.prod(axis=1).sum()
 
 

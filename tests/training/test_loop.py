@@ -72,7 +72,7 @@ def test_another_programs_files_are_left_alone(tmp_path, name):
 
 def test_a_damaged_checkpoint_is_named(finished, tmp_path):
     shutil.copytree(finished, tmp_path, dirs_exist_ok=True)
-    for path in (tmp_path / "checkpoints" / "6" / "default").rglob("manifest*"):
+    for path in (tmp_path / "checkpoints" / "6").rglob("manifest*"):
         path.write_bytes(b"")
     with pytest.raises(InputError, match="checkpoints/6 is damaged"):
         train_and_evaluate(tiny_config(), tmp_path)
