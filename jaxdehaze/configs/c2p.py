@@ -14,7 +14,7 @@ PRESETS: dict[str, dict[str, Any]] = {
     "paper": {},
     "demo": DEMO | _LAPTOP | {"model.width": 16, "train.steps": 500},
     "brief": BRIEF | _LAPTOP | {"model.width": 16},
-    "small": SMALL | _LAPTOP | {"model.width": 32, "train.optimiser": "muon", "train.steps": 900},
+    "small": SMALL | _LAPTOP | {"model.width": 32, "train.optimiser": "muon", "train.steps": 1400},
     "ffanet": _UNREGULARISED | {"model.unit": "pixel_attention"},
     "fdu": _UNREGULARISED | {"model.unit": "fdu"},
     "pdu": _UNREGULARISED,

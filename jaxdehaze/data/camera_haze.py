@@ -8,15 +8,17 @@ from PIL import Image
 from jaxdehaze.data.fields import invent_distances, random_field, sensor_noise
 from jaxdehaze.media.levels import from_unit, to_unit
 
-_KINDS = {"none": 0.12, "night": 0.06, "veil": 0.22, "fog": 0.36, "patchy": 0.14, "dense": 0.10}
+_UNTOUCHED = {"clear": 0.10, "night": 0.05, "blank": 0.015}
+_KINDS = _UNTOUCHED | {"veil": 0.19, "fog": 0.275, "layers": 0.16, "patchy": 0.12, "dense": 0.09}
 _LEAST_RECOVERABLE_TRANSMISSION = 0.12
 
 
 def photograph(clear: np.ndarray, distances: np.ndarray, rng: np.random.Generator) -> tuple[np.ndarray, np.ndarray]:
     """A photo of the scene, and what a dehazer should make of it. Both are floats, like `clear`."""
     kind = rng.choice(list(_KINDS), p=list(_KINDS.values()))
-    if kind in ("none", "night"):
-        photo = _through_camera(_at_night(clear, rng) if kind == "night" else clear, rng)
+    if kind in _UNTOUCHED:
+        scene = clear if kind == "clear" else _at_night(clear, rng) if kind == "night" else _blank(clear.shape, rng)
+        photo = _through_camera(scene, rng)
         return photo, photo
     if kind == "veil":
         transmission = np.exp(-rng.uniform(0.1, 0.7) * (1 + rng.uniform(0, 0.8) * (_spread(distances) - 0.5)))[
@@ -26,14 +28,28 @@ def photograph(clear: np.ndarray, distances: np.ndarray, rng: np.random.Generato
 
     # Many "clear" outdoor photos are faintly hazy, and would teach the network to leave fog behind.
     black = np.percentile(clear[::4, ::4].min(axis=-1), 1).astype(np.float32)
-    clear = np.maximum(clear - black, 0) / (1 - black / 2)
+    # Scenes lean to the bright side, so that the network does not answer doubt by crushing shadows.
+    clear = (np.maximum(clear - black, 0) / (1 - black / 2)) ** np.float32(rng.uniform(0.72, 1))
+    grey = clear @ np.full((3, 1), 1 / 3, np.float32)
+    clear = np.clip(grey + np.float32(1 + 1.2 * rng.random() ** 2) * (clear - grey), 0, 1)  # vivid scenes get hazy too
     brightness = rng.uniform(0.3, 0.6) if rng.random() < 0.12 else rng.uniform(0.58, 0.98)
-    clear = clear * np.float32(min(1, brightness + rng.uniform(0.1, 0.45)))
+    clear = clear * np.float32(min(1, brightness + rng.uniform(0.15, 0.55)))
     airlight = _airlight(brightness, clear.shape, rng)
     transmission = np.exp(-_optical_thickness(kind, distances, rng))[..., None]
+    if kind == "layers":
+        near = _foreground(distances.shape, rng)[..., None]
+        clear = np.where(near, clear[::-1, ::-1] if rng.random() < 0.3 else np.roll(clear, len(clear) // 2, 1), clear)
+        transmission = np.where(near, np.float32(1 - 0.3 * rng.random() ** 3), transmission)
     photo = _through_camera(airlight + (clear - airlight) * transmission, rng)
     # Where the scene is lost, the target keeps some haze: guessing at it would blotch skies and amplify noise.
     return photo, airlight + (clear - airlight) * np.minimum(transmission / _LEAST_RECOVERABLE_TRANSMISSION, 1)
+
+
+def _foreground(size: tuple[int, ...], rng: np.random.Generator) -> np.ndarray:
+    """A ragged shape, such as foliage. Without these, one black shadow would pass for proof of a clear day."""
+    nearness = random_field(size, 4, rng) - rng.uniform(0, 1.5) * invent_distances(size, rng)
+    nearness += rng.uniform(0, 0.4) * random_field(size, 24, rng)
+    return nearness > np.quantile(nearness[::4, ::4], rng.uniform(0.55, 0.92))
 
 
 def _spread(field: np.ndarray) -> np.ndarray:
@@ -50,7 +66,9 @@ def _optical_thickness(kind: str, distances: np.ndarray, rng: np.random.Generato
     depth = (1 - mix) * _spread(distances) + mix * invent_distances(size, rng)
     if kind == "dense":
         return rng.uniform(1.1, 2.1) + rng.uniform(0.2, 1.0) * depth
-    return 0.9 * rng.random() ** 2 + rng.uniform(0.5, 3.0) * depth ** rng.uniform(1, 2.5)
+    if kind == "layers":
+        return rng.uniform(0.25, 1.2) + rng.uniform(0, 1.3) * depth
+    return 0.8 * rng.random() ** 3 + rng.uniform(0.5, 2.8) * depth ** rng.uniform(1, 2.5)
 
 
 def _airlight(brightness: float, shape: tuple[int, ...], rng: np.random.Generator) -> np.ndarray:
@@ -67,6 +85,14 @@ def _at_night(clear: np.ndarray, rng: np.random.Generator) -> np.ndarray:
     light = (_spread(random_field(clear.shape[:2], rng.integers(3, 7), rng)) ** 3)[..., None] * lamp
     scene = clear ** rng.uniform(1, 2.5) * (rng.uniform(0.1, 0.4) + light)
     return np.minimum(scene + rng.uniform(0, 0.5) * light + rng.uniform(0, 0.15) * lamp, 1)
+
+
+def _blank(shape: tuple[int, ...], rng: np.random.Generator) -> np.ndarray:
+    """A bare sky, wall or page."""
+    colour = rng.uniform(-0.1, 1.2) + rng.normal(0, 0.1 * rng.random(), 3)
+    return np.clip(
+        colour + 0.3 * rng.random() ** 3 * random_field(shape[:2], 2, rng)[..., None], 0, 1, dtype=np.float32
+    )
 
 
 def _through_camera(image: np.ndarray, rng: np.random.Generator) -> np.ndarray:
