@@ -49,7 +49,7 @@ class Part:
         self.validation_scenes, training_scenes = np.split(np.random.RandomState(0).permutation(scenes), [count])
         self.training_scene_count = len(training_scenes)
         self.training_examples = np.flatnonzero(np.isin(self.catalogue.scenes, training_scenes))
-        self.signatures = None if signatures is None else signatures[training_scenes]
+        self.signatures = sign([]) if signatures is None else signatures[training_scenes]
         kind = "pairs" if self.catalogue.hazy else f"clear images under {haze} haze"
         logger.info(
             "Data in %s: %s %s; scenes set aside for validation: %d",

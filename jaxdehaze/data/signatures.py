@@ -13,7 +13,7 @@ from jaxdehaze.errors import InputError
 
 _SIDE = 10
 _MARGIN = 0.05  # a frame that one copy has lost must not count
-_LEAST_LIKENESS = 0.95
+_LEAST_LIKENESS = 0.92
 _ROWS_AT_ONCE = 1024
 
 

@@ -11,7 +11,7 @@ import numpy as np
 from tqdm import tqdm
 
 from jaxdehaze.choices import METRICS
-from jaxdehaze.data.signatures import found_among, signature
+from jaxdehaze.data.signatures import signature
 from jaxdehaze.errors import InputError
 from jaxdehaze.evaluation.images import EvaluationSet
 from jaxdehaze.evaluation.methods import Method, Model
@@ -67,7 +67,7 @@ class Result:
 
 def evaluate(methods: Sequence[Method], images: EvaluationSet, scoring: Scoring) -> list[Result]:
     trained_on = [training_scenes(method.name) if isinstance(method, Model) else None for method in methods]
-    may_leak = any(scenes is not None and len(scenes) for scenes in trained_on)
+    may_leak = any(scenes and len(scenes.signatures) for scenes in trained_on)
 
     def score(index: int) -> tuple[list[Scores], np.ndarray | None]:
         hazy, clear = images.read(index)
@@ -87,7 +87,7 @@ def evaluate(methods: Sequence[Method], images: EvaluationSet, scoring: Scoring)
         pool.shutdown(cancel_futures=True)
     signatures = np.array([found for _, found in rows if found is not None])
     results = [
-        Result(method, [row[place] for row, _ in rows], 0 if seen is None else int(found_among(signatures, seen).sum()))
+        Result(method, [row[place] for row, _ in rows], seen.count_among(signatures) if seen else 0)
         for place, (method, seen) in enumerate(zip(methods, trained_on, strict=True))
     ]
     for result in results:

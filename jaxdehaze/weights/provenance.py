@@ -1,25 +1,37 @@
 """Which scenes a model was trained on."""
 
+from collections.abc import Sequence
+from typing import Any, NamedTuple
+
 import numpy as np
 
 from jaxdehaze.choices import MODELS, SHIPPED_MODELS
-from jaxdehaze.data.signatures import found_among, from_text
+from jaxdehaze.data.signatures import found_among, from_text, to_text
 from jaxdehaze.errors import InputError
 from jaxdehaze.weights.files import locate_weights, read_origin
 
 
-def training_scenes(model: str) -> np.ndarray | None:
-    """Their signatures, or None if the weights do not say."""
+class Scenes(NamedTuple):
+    signatures: np.ndarray
+    complete: bool
+    """False if there were others too, such as those behind converted weights."""
+
+    def count_among(self, signatures: np.ndarray) -> int:
+        """How many of `signatures` show one of these scenes."""
+        return int(found_among(signatures, self.signatures).sum())
+
+
+def training_scenes(model: str) -> Scenes:
     if model in MODELS and model not in SHIPPED_MODELS:
-        return from_text("")
+        return Scenes(from_text(""), complete=True)
     origin = read_origin(locate_weights(model))
     try:
-        return from_text(origin["scenes"]) if "scenes" in origin else None
+        return Scenes(from_text(origin.get("scenes", "")), origin.get("scenes_are_complete") is True)
     except InputError as error:
         raise InputError(f"cannot load {model}: {error}") from None
 
 
-def count_seen(model: str, signatures: np.ndarray) -> int | None:
-    """How many of these scenes the model was trained on, or None if that is unknown."""
-    seen = training_scenes(model)
-    return None if seen is None else int(found_among(signatures, seen).sum())
+def record_of(sources: Sequence[Scenes]) -> dict[str, Any]:
+    """For a weights file's origin."""
+    signatures = np.unique(np.concatenate([source.signatures for source in sources]), axis=0)
+    return {"scenes": to_text(signatures), "scenes_are_complete": all(source.complete for source in sources)}

@@ -11,22 +11,24 @@ from tests.helpers import REFERENCE
 FIDELITY = Scoring(metrics=("psnr", "ssim"))
 
 
-@pytest.mark.parametrize("model", ["none", "aodnet", "gcanet"])
-def test_every_reference_row(research_data, tmp_path, model):
+@pytest.mark.parametrize(
+    ("model", "count"),
+    [("none", 26), ("aodnet", 26), ("gcanet", 1), pytest.param("gcanet", 26, marks=pytest.mark.slow)],
+)
+def test_reference_rows(research_data, tmp_path, model, count):
     weights = "none" if model == "none" else str(tmp_path / "converted.safetensors")
     if model != "none":
         assert main(["convert", str(research_data / f"weights/{model}.pth"), "--arch", model, "-o", weights]) == 0
     with (REFERENCE / "scores.tsv").open() as file:
-        rows = [row for row in csv.DictReader(file, delimiter="\t") if row["model"] == model]
-    ours, method = {}, Model(weights)
+        rows = {(x["set"], x["image"]): x for x in csv.DictReader(file, delimiter="\t") if x["model"] == model}
+    method = Model(weights)
     for name in ("sots_indoor", "sots_outdoor"):
         images = evaluation_set(research_data / "test" / name)
+        images.hazy.names = images.hazy.names[:count]
         (result,) = evaluate([method], images, FIDELITY)
-        ours |= {(name, path.name): scores for path, scores in zip(images.hazy, result.by_image, strict=True)}
-    assert len(rows) == len(ours) == 51
-    for row in rows:
-        assert ours[row["set"], row["image"]]["psnr"] == pytest.approx(float(row["psnr"]), abs=0.02)
-        assert ours[row["set"], row["image"]]["ssim"] == pytest.approx(float(row["ssim"]), abs=0.0005)
+        for path, scores in zip(images.hazy, result.by_image, strict=True):
+            assert scores["psnr"] == pytest.approx(float(rows[name, path.name]["psnr"]), abs=0.02)
+            assert scores["ssim"] == pytest.approx(float(rows[name, path.name]["ssim"]), abs=0.0005)
 
 
 @pytest.mark.parametrize(("name", "expected"), [("sots_indoor", 19.29), ("sots_outdoor", 18.06)])

@@ -28,12 +28,14 @@ def assert_matches_the_authors(file, unit):
     np.testing.assert_allclose([norms[name] for name in reference["names"]], reference["grad_norms"], rtol=1e-3)
 
 
+@pytest.mark.parametrize("route", ["cpu", "cpu_winograd", pytest.param("plain", marks=pytest.mark.slow)], indirect=True)
 def test_full_network_matches_the_authors(route):
     assert_matches_the_authors("c2pnet_3x19.npz", "pdu")
 
 
 @pytest.mark.parametrize(("file", "unit"), [("c2pnet_3x2.npz", "pdu"), ("ffanet_3x2.npz", "pixel_attention")])
-def test_shallow_networks_match_the_authors(file, unit):
+@pytest.mark.parametrize("route", ["plain"], indirect=True)
+def test_shallow_networks_match_the_authors(route, file, unit):
     assert_matches_the_authors(file, unit)
 
 
