@@ -118,11 +118,21 @@ class VeilNet(nnx.Module):
         return remove_haze(hazy, self.map_haze(self.glance(hazy)), rows, columns, self.config.greatest_gain)
 
     def glance(self, image: Any) -> Any:
-        """All that `map_haze` needs of a NumPy or JAX image."""
-        return sample_grid(image, self.config.cells * self.config.samples)
+        """All that `map_haze` needs of a NumPy or JAX image. Training passes one view; any other size gives four."""
+        side = self.config.cells * self.config.samples
+        return image if image.shape[-3:-1] == (side, side) else sample_grid(image, 2 * side)
 
     def map_haze(self, glance: jax.Array) -> jax.Array:
         """[N, 7, cells, cells]: b, then a and A for each colour. See `remove_haze`."""
+        if glance.shape[1] == self.config.cells * self.config.samples:
+            return self._map_one_view(glance)
+        # Four interleaved views, two of them mirrored: their mean depends less on which pixels were drawn.
+        mirrored = glance[:, :, ::-1]
+        views = [glance[:, ::2, ::2], glance[:, 1::2, 1::2], mirrored[:, ::2, ::2], mirrored[:, 1::2, 1::2]]
+        maps = jnp.split(self._map_one_view(jnp.concatenate(views)), 4)
+        return (maps[0] + maps[1] + (maps[2] + maps[3])[..., ::-1]) / 4
+
+    def _map_one_view(self, glance: jax.Array) -> jax.Array:
         cues, mean_colour = haze_cues(glance, self.config.samples)
         full = self.embed(cues)  # [N, cells, cells, C]
         half = self.encode_half(self.down[0](full))

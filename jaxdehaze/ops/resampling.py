@@ -17,8 +17,6 @@ def sample_grid(image: Any, side: int) -> Any:
 
     Averaging would hide the darkest pixels and the fine contrast, and the more so the larger the picture.
     """
-    if image.shape[-3:-1] == (side, side):
-        return image
     rows, columns = ((2 * np.arange(side) + 1) * length // (2 * side) for length in image.shape[-3:-1])
     return image[..., rows[:, None], columns, :]
 
