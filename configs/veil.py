@@ -5,5 +5,5 @@ from ml_collections import ConfigDict
 from jaxdehaze.configs import veil
 
 
-def get_config(preset: str = "base") -> ConfigDict:
+def get_config(preset: str = "photo") -> ConfigDict:
     return veil.get_config(preset)

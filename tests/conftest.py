@@ -29,8 +29,9 @@ def float64():
 
 
 @pytest.fixture(params=["plain", "cpu", "cpu_winograd"])
-def route(request):
-    """Each way of computing a convolution, whatever this machine would pick."""
+def route(request, monkeypatch):
+    """Each way of computing a convolution, whatever this machine would pick and however small the input."""
+    monkeypatch.setattr(convolution, "_LEAST_PIXELS_FOR_WINOGRAD", 0)
     jax.clear_caches()
     with convolution.taking_route(request.param):
         yield request.param

@@ -1,5 +1,6 @@
 """The `jaxdehaze` command. Each subcommand's module is imported only when it runs, so that help is instant."""
 
+import gc
 import importlib
 import logging
 import sys
@@ -10,12 +11,17 @@ from jaxdehaze.cli.runtime import cache_compiled_programs, restart_with_huge_pag
 from jaxdehaze.errors import InputError
 
 _INTERRUPTED = 130
+_OBJECTS_BETWEEN_COLLECTIONS = 50_000
 
 
 def launch(*leading: str) -> int:
     """The entry point of a process. Programs that only want to run a command call `main`."""
     restart_with_huge_pages()
-    return main([*leading, *sys.argv[1:]])
+    # Importing JAX makes many objects and no garbage: collecting less often, and not at exit, speeds short commands.
+    gc.set_threshold(_OBJECTS_BETWEEN_COLLECTIONS)
+    status = main([*leading, *sys.argv[1:]])
+    gc.freeze()
+    return status
 
 
 def main(argv: Sequence[str]) -> int:

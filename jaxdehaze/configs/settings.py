@@ -37,7 +37,6 @@ class DataSettings:
     whole_scenes: bool = False
     recolour: bool = False
     retouch: float = 0.0
-    distort: bool = False
     validation_scenes: int = 16
     validation_images: int = 16
     cache_gigabytes: float = 16.0

@@ -1,4 +1,4 @@
-"""VeilNet: the recipes behind the weights in the package. Both start from `base`."""
+"""VeilNet: the recipes behind the weights in the package."""
 
 from typing import Any
 
@@ -21,19 +21,21 @@ _RECIPE = {
     "train.weight_decay": 0.03,
     "train.warmup_steps": 100,
     "train.average_decay": 0.998,
-    "train.evaluate_every": 2000,
+    "train.evaluate_every": 3000,
     "train.checkpoint_every": 1000,
 }
 
-_RESIDE_HAZE = {"data.parts": ("indoor:indoor_bright:7", "outdoor:outdoor:1")}
-_FROM_BASE = {"train.start_from": "runs/veil-base", "train.steps": 8000, "train.learning_rate": 2e-3}
-
 PRESETS: dict[str, dict[str, Any]] = {
-    "base": _RESIDE_HAZE,
-    "photo": _FROM_BASE | {"data.parts": ("outdoor:camera:3", "indoor:camera:2")},
-    "reside": _FROM_BASE | _RESIDE_HAZE | {"data.distort": True, "train.weight_decay": 0.1},
+    "photo": {
+        "data.parts": ("outdoor:camera:3", "indoor:camera:2"),
+        "train.start_from": "reside",
+        "train.steps": 8000,
+        "train.learning_rate": 2e-3,
+        "train.evaluate_every": 2000,
+    },
+    "reside": {"data.parts": ("indoor:indoor_bright:7", "outdoor:outdoor:1")},
 }
 
 
-def get_config(preset: str = "base") -> ConfigDict:
+def get_config(preset: str = "photo") -> ConfigDict:
     return config_with(_RECIPE, *chosen_presets(preset, PRESETS), model={"name": "veilnet"})

@@ -6,7 +6,7 @@ import numpy as np
 from PIL import Image
 
 from jaxdehaze.configs.settings import DataSettings
-from jaxdehaze.data.fields import random_field, sensor_noise
+from jaxdehaze.data.fields import sensor_noise
 
 View = Callable[[np.ndarray], np.ndarray]
 
@@ -46,20 +46,6 @@ def _whole_scene(size: tuple[int, ...], side: int, rng: np.random.Generator) -> 
 
     rows, columns = samples(size[0]), samples(size[1])[:: rng.choice((1, -1))]
     return lambda image: image[rows].take(columns, axis=1)
-
-
-def distort(clear: np.ndarray, distances: np.ndarray, rng: np.random.Generator) -> list[np.ndarray]:
-    """Tilts the scene, bends its depth and now and then swaps its colours, so that it cannot be learnt by heart."""
-    height, width = distances.shape
-    rows, columns = np.ogrid[-1 : 1 : height * 1j, -1 : 1 : width * 1j]  # type: ignore[misc]
-    shears, zoom = rng.uniform(-0.2, 0.2, 2) * rng.random(), 1 - 0.3 * rng.random() ** 2
-    down, across = (
-        np.rint((zoom * (along + shear * other) / (1 + abs(shear)) + 1) * (length - 1) / 2).astype(int)
-        for along, other, shear, length in ((rows, columns, shears[0], height), (columns, rows, shears[1], width))
-    )
-    places, colours = down * width + across, rng.permutation(3) if rng.random() < 0.3 else slice(None)
-    bend = np.exp(np.float32(rng.uniform(0, 0.8)) * (random_field((height, width), rng.integers(2, 7), rng) - 0.5))
-    return [clear.reshape(-1, 3).take(places, axis=0)[..., colours], distances.take(places) * bend]
 
 
 def retouch(clear: np.ndarray, amount: float, rng: np.random.Generator) -> np.ndarray:

@@ -5,7 +5,7 @@ from pathlib import Path
 import numpy as np
 
 from jaxdehaze.configs.settings import DataSettings
-from jaxdehaze.data.augmentation import View, distort, random_view, retouch
+from jaxdehaze.data.augmentation import View, random_view, retouch
 from jaxdehaze.data.cache import PixelCache
 from jaxdehaze.data.catalogue import Catalogue
 from jaxdehaze.data.fields import invent_distances
@@ -59,7 +59,6 @@ class ExampleReader:
             order = rng.permutation(3)
             layers = [layer[..., order] if layer.ndim == 3 else layer for layer in layers]
         if not paired:
-            layers = distort(layers[0], layers[1], rng) if augment and self._settings.distort else layers
             amount = self._settings.retouch if augment else 0
             scene = retouch(layers[0], amount, rng) if amount else to_unit(layers[0])
             layers = [from_unit(image, np.uint8) for image in reversed(self._style.apply(scene, layers[1], rng))]

@@ -26,6 +26,8 @@ KEEP_CONVOLUTIONS = jax.checkpoint_policies.save_only_these_names("convolution")
 
 # Outside these widths Winograd's transforms cost more than the multiplications that they save.
 _WINOGRAD_CHANNELS = range(32, 257)
+# Below this, transforming the kernel does, and the transforms are slow to trace and compile.
+_LEAST_PIXELS_FOR_WINOGRAD = 4096
 # Below this, correcting the border costs what folding saves.
 _LEAST_CHANNELS_TO_FOLD = 48
 
@@ -141,6 +143,7 @@ def _unfold_blocks(x: jax.Array, side: int) -> jax.Array:
 def _cpu_forward(x: jax.Array, kernel: jax.Array) -> jax.Array:
     size, _, inputs, outputs = kernel.shape
     suits_winograd = size == 3 and inputs in _WINOGRAD_CHANNELS and outputs in _WINOGRAD_CHANNELS
+    suits_winograd &= x.size // inputs >= _LEAST_PIXELS_FOR_WINOGRAD
     # The transforms amplify rounding errors, which bfloat16 cannot afford.
     if route() == "cpu_winograd" and suits_winograd and x.dtype != jnp.bfloat16:
         return winograd_convolution(x, kernel)

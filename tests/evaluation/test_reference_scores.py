@@ -40,13 +40,13 @@ def test_the_dark_channel_prior(research_data, name, expected):
 @pytest.mark.parametrize(
     ("model", "name", "least"),
     [
-        ("reside", "sots_indoor", 30),
-        ("reside", "sots_outdoor", 28),
-        ("photo", "real_pairs", 15),
-        ("photo", "sots_outdoor", 25),
+        ("reside", "sots_indoor", 29.6),
+        ("reside", "sots_outdoor", 31.0),
+        ("photo", "real_pairs", 13.9),
+        ("photo", "sots_outdoor", 29.8),
     ],
 )
-def test_the_shipped_weights_keep_their_scores(research_data, model, name, least):
+def test_the_shipped_weights_keep_the_model_cards_scores(research_data, model, name, least):
     (result,) = evaluate([Model(model)], evaluation_set(research_data / "test" / name), FIDELITY)
     assert result.means()["psnr"] >= least
     assert result.seen == 0
