@@ -39,18 +39,16 @@ class LayerNorm(nnx.Module):
 class WindowAttention(nnx.Module):
     """Multi-head self-attention. A learned bias for each relative position is the position encoding."""
 
-    def __init__(self, width: int, heads: int, window: int, shift: int, rng: np.random.Generator) -> None:
+    def __init__(self, width: int, heads: int, window: int, rng: np.random.Generator) -> None:
         self.norm = LayerNorm(width)
         self.query_key_value = Conv(width, 3 * width, 1, rng)
         self.position_bias = nnx.Param(0.02 * rng.standard_normal((heads, 2 * window - 1, 2 * window - 1), np.float32))
         self.project = Conv(width, width, 1, rng)
-        self.windows = Windows(window, shift)
 
-    def __call__(self, x: jax.Array) -> jax.Array:
-        """MSA(LN(x))."""
-        query_key_value = _feed(self.norm, self.query_key_value, self.windows.split(x))
-        attended = attend(query_key_value, jnp.asarray(self.position_bias[...], x.dtype), self.windows.together(x))
-        return self.windows.join(self.project(attended), like=x)
+    def __call__(self, x: jax.Array, together: jax.Array) -> jax.Array:
+        """MSA(LN(x)), on [N, windows, side², C]."""
+        query_key_value = _feed(self.norm, self.query_key_value, x)
+        return self.project(attend(query_key_value, jnp.asarray(self.position_bias[...], x.dtype), together))
 
 
 class TransformerLayer(nnx.Module):
@@ -59,15 +57,16 @@ class TransformerLayer(nnx.Module):
     def __init__(
         self, width: int, heads: int, window: int, shift: int, ffn_ratio: int, rng: np.random.Generator
     ) -> None:
-        self.attention = WindowAttention(width, heads, window, shift, rng)
+        self.attention = WindowAttention(width, heads, window, rng)
         self.ffn_norm = LayerNorm(width)
         self.expand = Conv(width, ffn_ratio * width, 1, rng)
         self.reduce = Conv(ffn_ratio * width, width, 1, rng)
+        self.windows = Windows(window, shift)
         self.rematerialise = False
 
     def __call__(self, x: jax.Array) -> jax.Array:
-        def layer(x: jax.Array) -> jax.Array:
-            x = x + self.attention(x)
+        def layer(x: jax.Array, together: jax.Array) -> jax.Array:
+            x = x + self.attention(x, together)
             return x + _feed(gelu, self.reduce, _feed(self.ffn_norm, self.expand, x))
 
-        return jax.checkpoint(layer)(x) if self.rematerialise else layer(x)
+        return self.windows.apply(jax.checkpoint(layer) if self.rematerialise else layer, x)

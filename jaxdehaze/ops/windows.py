@@ -1,12 +1,20 @@
 """Self-attention within square windows (Liu et al. 2021), at any image size."""
 
+import functools
+from collections.abc import Callable
 from dataclasses import dataclass
 
 import jax
 import jax.numpy as jnp
 import numpy as np
 
+from jaxdehaze.ops.convolution import route
 from jaxdehaze.ops.extent import inside_picture
+
+OnWindows = Callable[[jax.Array, jax.Array], jax.Array]
+
+_LEAST_VALUES_TO_GROUP = 2**20
+_PIXELS_PER_GROUP = 4096
 
 
 @dataclass(frozen=True)
@@ -15,6 +23,12 @@ class Windows:
 
     side: int
     shift: int
+
+    def apply(self, function: OnWindows, x: jax.Array) -> jax.Array:
+        """`function(self.split(x), self.together(x))`, joined again."""
+        in_groups = route() != "plain" and x.size >= _LEAST_VALUES_TO_GROUP
+        run = functools.partial(_group_by_group, function) if in_groups else function
+        return self.join(run(self.split(x), self.together(x)), like=x)
 
     def split(self, x: jax.Array) -> jax.Array:
         """[N, H, W, C] → [N, windows, side², C]. The cut windows of opposite edges are packed together."""
@@ -35,6 +49,18 @@ class Windows:
         label = 1 + 2 * (jnp.arange(x.shape[1]) < self.shift)[:, None] + (jnp.arange(x.shape[2]) < self.shift)
         labels = self.split(jnp.where(inside_picture(x), label, 0)[None, ..., None])[0]
         return labels == labels.mT
+
+
+def _group_by_group(function: OnWindows, windows: jax.Array, together: jax.Array) -> jax.Array:
+    """A few windows at a time stay in a CPU's cache. For the same reason the gradient computes each group again."""
+    batch, count, pixels, channels = windows.shape
+    groups = min(count, -(-batch * count * pixels // _PIXELS_PER_GROUP))
+    spare = -count % groups
+    windows = jnp.pad(windows, ((0, 0), (0, spare), (0, 0), (0, 0))).reshape(batch, groups, -1, pixels, channels)
+    together = jnp.pad(together, ((0, spare), (0, 0), (0, 0)), constant_values=True).reshape(groups, -1, pixels, pixels)
+    one_group = jax.checkpoint(lambda group: function(*group), prevent_cse=False)
+    results = jax.lax.map(one_group, (windows.swapaxes(0, 1), together))
+    return results.swapaxes(0, 1).reshape(batch, -1, pixels, channels)[:, :count]
 
 
 def _roll(x: jax.Array, shift: int) -> jax.Array:

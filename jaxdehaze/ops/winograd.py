@@ -4,7 +4,6 @@ from collections.abc import Sequence
 
 import jax
 import jax.numpy as jnp
-import numpy as np
 
 _TILE, _SPAN = 4, 6
 
@@ -17,7 +16,7 @@ _INPUT = (
     (0, 2, -1, -2, 1, 0),
     (0, 4, 0, -5, 0, 1),
 )
-_KERNEL = np.array([[6, 0, 0], [-4, -4, -4], [-4, 4, -4], [1, 2, 4], [1, -2, 4], [0, 0, 24]]) / 24
+_KERNEL = ((6, 0, 0), (-4, -4, -4), (-4, 4, -4), (1, 2, 4), (1, -2, 4), (0, 0, 24))  # in 24ths
 _OUTPUT = ((1, 1, 1, 1, 1, 0), (0, 1, -1, 2, -2, 0), (0, 1, 1, 4, 4, 0), (0, 1, -1, 8, -8, 1))
 
 
@@ -35,8 +34,9 @@ def winograd_convolution(x: jax.Array, kernel: jax.Array) -> jax.Array:
     x = _transform(_INPUT, [x[:, i : i + tall : _TILE] for i in range(_SPAN)], axis=0)
     x = _transform(_INPUT, [x[..., j : j + wide : _TILE, :] for j in range(_SPAN)], axis=0)
 
-    spread = jnp.asarray(_KERNEL, kernel.dtype)
-    y = jnp.einsum("banhwi,baio->banhwo", x, jnp.einsum("ay,bx,yxio->baio", spread, spread, kernel))
+    spread = _transform(_KERNEL, list(kernel / 24**2), axis=0)
+    spread = _transform(_KERNEL, jnp.unstack(spread, axis=1), axis=0)
+    y = jnp.einsum("banhwi,baio->banhwo", x, spread)
 
     y = _transform(_OUTPUT, list(y), axis=-2)
     y = _transform(_OUTPUT, list(y), axis=2)

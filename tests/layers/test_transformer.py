@@ -5,6 +5,7 @@ from scipy import special
 
 from jaxdehaze.layers.parameters import parameters_of
 from jaxdehaze.layers.transformer import TransformerLayer
+from jaxdehaze.ops import windows
 from tests.helpers import jittered, normal
 
 
@@ -47,11 +48,25 @@ def test_shifted_windows_match_a_literal_version(float64, size, shift):
     np.testing.assert_allclose(jax.jit(lambda x: layer(x))(x)[1], expected, atol=1e-10)
 
 
+def test_windows_in_groups_give_the_same_values_and_gradients(float64, monkeypatch):
+    layer, x = jittered(TransformerLayer(8, 2, 4, 2, 2, np.random.default_rng(0))), normal(2, 13, 18, 8)
+
+    def both_ways():
+        return jax.jit(jax.value_and_grad(lambda layer, x: (layer(x) * normal(*x.shape, seed=1)).sum(), (0, 1)))(
+            layer, x
+        )
+
+    at_once = both_ways()
+    monkeypatch.setattr(windows, "_LEAST_VALUES_TO_GROUP", 0)
+    monkeypatch.setattr(windows, "_PIXELS_PER_GROUP", 250)  # three groups, for twenty windows
+    jax.tree.map(lambda a, b: np.testing.assert_allclose(a, b, atol=1e-9), both_ways(), at_once)
+
+
 def test_work_and_memory_grow_linearly_with_the_pixels():
     layer = TransformerLayer(32, 1, 8, 4, 4, np.random.default_rng(0))
     small, large = (
         jax.jit(lambda x: layer(x)).lower(jax.ShapeDtypeStruct((1, side, side, 32), "float32")).compile()
-        for side in (128, 512)
+        for side in (256, 1024)
     )
     assert large.memory_analysis().temp_size_in_bytes < 17 * small.memory_analysis().temp_size_in_bytes
     assert large.cost_analysis()["flops"] < 17 * small.cost_analysis()["flops"]
