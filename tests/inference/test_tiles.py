@@ -7,7 +7,7 @@ from jaxdehaze.metrics.fidelity import psnr
 from tests.helpers import FIXTURES, hazy_photo
 
 
-@pytest.mark.parametrize("name", ["c2pnet", "cmtnet"])
+@pytest.mark.parametrize("name", ["c2pnet", pytest.param("cmtnet", marks=pytest.mark.slow)])
 def test_nine_tiles_give_the_whole_images_result(name):
     model, image = jaxdehaze.load(FIXTURES / f"format1/{name}.safetensors"), hazy_photo(size=(530, 490))
     image[:, :200] //= 3  # so that tiles which pooled for themselves would disagree

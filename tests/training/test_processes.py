@@ -108,7 +108,8 @@ def test_one_device_four_devices_and_two_processes_agree(start, tmp_path, config
     assert_same_figures(tmp_path / "two", tmp_path / "one")
 
 
-@pytest.mark.parametrize("victim", [1, pytest.param(0, marks=pytest.mark.slow)])
+@pytest.mark.slow
+@pytest.mark.parametrize("victim", [0, 1])
 def test_a_pair_of_processes_outlives_a_death_and_ends_on_one(start, tmp_path, victim):
     flags, workdir = f"{TINY} --config.train.steps=60 --config.train.checkpoint_every=2", tmp_path / "pair"
     pair = start(flags, workdir, processes=2)
