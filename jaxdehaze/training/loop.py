@@ -1,9 +1,12 @@
 """A training run, from a config to a model."""
 
+import ctypes
 import dataclasses
 import functools
+import gc
 import logging
 import os
+import platform
 import zlib
 from contextlib import ExitStack
 
@@ -156,3 +159,11 @@ class _Run:
     def _save(self) -> None:
         if self.archive:
             self.archive.save(jax.device_get(self.state))
+        _release_freed_memory()
+
+
+def _release_freed_memory() -> None:
+    """Saving and validating use passing threads, and glibc would keep what each of them freed."""
+    gc.collect()
+    if platform.libc_ver()[0] == "glibc":
+        ctypes.CDLL(None).malloc_trim(0)
