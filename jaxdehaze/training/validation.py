@@ -28,11 +28,11 @@ class Validator:
     def __init__(self, network: Network, data: TrainingData, devices: Devices) -> None:
         self._data, self._devices = data, devices
         self._dehazers = [Dehazer(network) for _ in devices.local]  # kept, for their compiled programs
+        self._pool = ThreadPoolExecutor(len(devices.local))  # kept, since each new thread would cost memory for good
 
     def __call__(self, network: Network) -> tuple[Scores, np.ndarray]:
         """The mean scores over all processes, and a sheet whose rows show hazy, restored and clear."""
-        with ThreadPoolExecutor() as pool:
-            shares = list(pool.map(lambda place: self._score_share(network, place), range(len(self._dehazers))))
+        shares = list(self._pool.map(lambda place: self._score_share(network, place), range(len(self._dehazers))))
         sums = from_everyone(np.sum([sums for sums, _ in shares], axis=0, dtype=np.float32)).sum(axis=0, dtype=float)
         scores = dict(zip(_SCORES, (sums.sum(axis=0)[1:] / sums[:, 0].sum()).tolist(), strict=True))
         if len(sums) > 1:
