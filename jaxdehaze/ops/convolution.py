@@ -15,7 +15,7 @@ from jaxdehaze.ops.extent import fill_padding, picture_size
 from jaxdehaze.ops.folding import Affine, fold, remove_border_excess
 from jaxdehaze.ops.kernel_gradient import kernel_gradient
 from jaxdehaze.ops.matrix_product import matrix_product
-from jaxdehaze.ops.plain_convolution import plain_convolution, plain_doubling
+from jaxdehaze.ops.plain_convolution import adjoint, plain_convolution, plain_doubling
 from jaxdehaze.ops.winograd import winograd_convolution
 
 Route = Literal["plain", "cpu", "cpu_winograd"]
@@ -140,23 +140,23 @@ def _unfold_blocks(x: jax.Array, side: int) -> jax.Array:
     return x.reshape(batch, height, width, side, -1).swapaxes(2, 3).reshape(batch, height * side, width * side, -1)
 
 
-def _cpu_forward(x: jax.Array, kernel: jax.Array) -> jax.Array:
+def _cpu_convolution(x: jax.Array, kernel: jax.Array) -> jax.Array:
     size, _, inputs, outputs = kernel.shape
     suits_winograd = size == 3 and inputs in _WINOGRAD_CHANNELS and outputs in _WINOGRAD_CHANNELS
     suits_winograd &= x.size // inputs >= _LEAST_PIXELS_FOR_WINOGRAD
     # The transforms amplify rounding errors, which bfloat16 cannot afford.
     if route() == "cpu_winograd" and suits_winograd and x.dtype != jnp.bfloat16:
         return winograd_convolution(x, kernel)
-    return plain_convolution(x, kernel)
+    return _direct(x, kernel)
 
 
-def _cpu_backward(operands: tuple[jax.Array, jax.Array], cotangent: jax.Array) -> tuple[jax.Array, jax.Array]:
+def _direct_backward(operands: tuple[jax.Array, jax.Array], cotangent: jax.Array) -> tuple[jax.Array, jax.Array]:
     x, kernel = operands
-    return _cpu_forward(cotangent, kernel[::-1, ::-1].swapaxes(2, 3)), kernel_gradient(x, cotangent, kernel.shape[0])
+    return plain_convolution(cotangent, adjoint(kernel)), kernel_gradient(x, cotangent, kernel.shape[0])
 
 
-_cpu_convolution = jax.custom_vjp(_cpu_forward)
-_cpu_convolution.defvjp(lambda x, kernel: (_cpu_forward(x, kernel), (x, kernel)), _cpu_backward)
+_direct = jax.custom_vjp(lambda x, kernel: plain_convolution(x, kernel))
+_direct.defvjp(lambda x, kernel: (plain_convolution(x, kernel), (x, kernel)), _direct_backward)
 
 
 @functools.partial(jax.checkpoint, static_argnums=2)  # the patches are larger than x and cheap to gather again
