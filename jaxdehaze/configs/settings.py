@@ -41,10 +41,11 @@ class DataSettings:
     validation_images: int = 16
     cache_gigabytes: float = 16.0
     threads: int = 4
+    workers: int = 0
 
     def __post_init__(self) -> None:
         _require_at_least(1, self, "data", "crop", "zoom_out", "validation_scenes", "validation_images", "threads")
-        _require_at_least(0, self, "data", "cache_gigabytes", "retouch")
+        _require_at_least(0, self, "data", "cache_gigabytes", "retouch", "workers")
         require_choice("data.split", self.split, SPLITS)
 
 

@@ -18,13 +18,18 @@ class PixelCache:
     Its file has no name, so it cannot go stale or be left behind, however the process ends.
     """
 
-    def __init__(self, gigabytes: float) -> None:
+    def __init__(self, gigabytes: float, copies: int) -> None:
+        """`copies` is the number of processes that fill one each, and so share the limit."""
+        self._arguments = (gigabytes, copies)
         self._file = tempfile.TemporaryFile(dir=cache_folder())  # noqa: SIM115
         weakref.finalize(self, self._file.close)
-        self._limit = min(gigabytes * 1e9, shutil.disk_usage(cache_folder()).free / 4)
+        self._limit = min(gigabytes * 1e9, shutil.disk_usage(cache_folder()).free / 4) / copies
         self._used = 0
         self._entries: dict[Path, tuple[int, tuple[int, ...], np.dtype]] = {}
         self._lock = threading.Lock()
+
+    def __reduce__(self) -> tuple[type, tuple[float, int]]:
+        return PixelCache, self._arguments  # another process starts with an empty one
 
     def read(self, path: Path, decode: Callable[[Path], np.ndarray]) -> np.ndarray:
         if entry := self._entries.get(path):

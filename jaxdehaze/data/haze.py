@@ -11,15 +11,20 @@ Hazer = Callable[[np.ndarray, np.ndarray, np.random.Generator], tuple[np.ndarray
 """A float [H, W, 3] scene and its distances → the hazy image, and what a dehazer should make of it."""
 
 
-def even_haze(density: tuple[float, float], airlight: tuple[float, float], tint: float = 0.0) -> Hazer:
+@dataclass(frozen=True)
+class EvenHaze:
     """β and A are drawn from these ranges. An A above 1 counts as 1; each colour strays from it by up to `tint`."""
 
-    def apply(clear: np.ndarray, distances: np.ndarray, rng: np.random.Generator) -> tuple[np.ndarray, np.ndarray]:
-        transmission = np.exp(-rng.uniform(*density) * distances)[..., None]
-        light = (min(rng.uniform(*airlight), 1) + rng.uniform(-tint, tint, 3)).astype(np.float32)
-        return clear * transmission + light * (1 - transmission), clear
+    density: tuple[float, float]
+    airlight: tuple[float, float]
+    tint: float = 0.0
 
-    return apply
+    def __call__(
+        self, clear: np.ndarray, distances: np.ndarray, rng: np.random.Generator
+    ) -> tuple[np.ndarray, np.ndarray]:
+        transmission = np.exp(-rng.uniform(*self.density) * distances)[..., None]
+        light = (min(rng.uniform(*self.airlight), 1) + rng.uniform(-self.tint, self.tint, 3)).astype(np.float32)
+        return clear * transmission + light * (1 - transmission), clear
 
 
 @dataclass(frozen=True)
@@ -37,9 +42,9 @@ class HazeStyle:
 
 
 HAZE_STYLES = {
-    "indoor": HazeStyle(even_haze(density=(0.6, 1.8), airlight=(0.7, 1.0))),
-    "indoor_bright": HazeStyle(even_haze(density=(0.5, 1.7), airlight=(0.7, 1.3))),
-    "outdoor": HazeStyle(even_haze(density=(0.04, 0.2), airlight=(0.8, 1.0)), depth_of_white=8.0),
-    "varied": HazeStyle(even_haze(density=(0.6, 1.8), airlight=(0.7, 1.0), tint=0.025), needs_depth=False),
+    "indoor": HazeStyle(EvenHaze(density=(0.6, 1.8), airlight=(0.7, 1.0))),
+    "indoor_bright": HazeStyle(EvenHaze(density=(0.5, 1.7), airlight=(0.7, 1.3))),
+    "outdoor": HazeStyle(EvenHaze(density=(0.04, 0.2), airlight=(0.8, 1.0)), depth_of_white=8.0),
+    "varied": HazeStyle(EvenHaze(density=(0.6, 1.8), airlight=(0.7, 1.0), tint=0.025), needs_depth=False),
     "camera": HazeStyle(photograph),
 }

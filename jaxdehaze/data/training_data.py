@@ -1,5 +1,6 @@
 """The training and validation streams of a run. Batch n is a function of the seed and n alone."""
 
+import functools
 import re
 import zlib
 from collections.abc import Iterator
@@ -15,6 +16,7 @@ from jaxdehaze.data.examples import Example
 from jaxdehaze.data.part import Part, Signer
 from jaxdehaze.data.roots import resolve_root
 from jaxdehaze.data.signatures import read_signatures
+from jaxdehaze.data.workers import in_workers
 from jaxdehaze.errors import InputError, require
 
 _EVERYTHING = slice(None)
@@ -27,6 +29,15 @@ def _parse_part(text: str) -> tuple[str, str, int]:
     raise InputError(f"each of data.parts must be FOLDER:HAZE:WEIGHT, such as indoor:camera:2, and {text!r} is not")
 
 
+def _read_crops(parts: list[Part], strangers: int, seed: int, drawn: list[tuple[int, int, int]]) -> Example:
+    """One batch. For each row, `drawn` gives its position in the run, its part and its index there."""
+    chosen = []
+    for position, part, index in drawn:
+        example = parts[part].crop(index, strangers, np.random.default_rng([seed, position]))
+        chosen.append(example | {"scene": example["scene"] * len(parts) + part})
+    return {name: np.stack([example[name] for example in chosen]) for name in chosen[0]}
+
+
 class TrainingData:
     def __init__(self, settings: DataSettings, sign: Signer = read_signatures) -> None:
         require(settings.root, "this preset needs training data: add --config.data.root=DIR")
@@ -36,7 +47,7 @@ class TrainingData:
         if settings.split == "train":
             tests += filter(None, (usual_test_set(root / folder) for folder, *_ in wanted))
         self.test_signatures = sign([path for test in tests for path in test.clear_of_each_scene()])
-        cache = PixelCache(settings.cache_gigabytes)
+        cache = PixelCache(settings.cache_gigabytes, copies=max(1, settings.workers))
         self.parts = [
             Part(root / folder, haze, settings, cache, self.test_signatures, sign) for folder, haze, _ in wanted
         ]
@@ -56,17 +67,15 @@ class TrainingData:
     ) -> Iterator[Example]:
         """Endless batches of crops. A host that holds only some `rows` of each batch reads only those."""
 
-        def read(position: int) -> Example:
-            part, index = order[position]
-            example = self.parts[part].crop(index, strangers, np.random.default_rng([seed, position]))
-            return example | {"scene": example["scene"] * len(self.parts) + part}
-
         def read_batch(step: int) -> Example:
-            chosen = [read(step * batch_size + row) for row in range(batch_size)[rows]]
-            return {name: np.stack([example[name] for example in chosen]) for name in chosen[0]}
+            positions = [step * batch_size + row for row in range(batch_size)[rows]]
+            return read([(position, *order[position]) for position in positions])
 
-        order = self._order(seed)
-        options = grain.ReadOptions(self._settings.threads, prefetch_buffer_size=2 * self._settings.threads)
+        order, workers = self._order(seed), self._settings.workers
+        job = functools.partial(_read_crops, self.parts, strangers, seed)
+        read = in_workers(job, workers) if workers else job
+        threads = 2 * workers or self._settings.threads
+        options = grain.ReadOptions(threads, prefetch_buffer_size=2 * threads)
         return iter(grain.MapDataset.range(first_step, _MOST_STEPS).map(read_batch).to_iter_dataset(options))
 
     def files(self, batch_size: int, seed: int, number: int) -> list[Path]:

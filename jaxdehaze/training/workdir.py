@@ -20,7 +20,8 @@ BEST = "best.safetensors"
 
 # These leave the weights as they would be. Data may move, so its file names stand in for its paths.
 _FREE_TO_CHANGE = {
-    *("data.root", "data.negatives", "data.test", "data.validation_images", "data.cache_gigabytes", "data.threads"),
+    *("data.root", "data.negatives", "data.test", "data.validation_images", "data.cache_gigabytes"),
+    *("data.threads", "data.workers"),
     *("train.rematerialise", "train.log_every", "train.evaluate_every", "train.checkpoint_every"),
 }
 

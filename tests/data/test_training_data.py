@@ -47,6 +47,7 @@ def test_batch_n_depends_on_the_seed_and_n_alone():
 
     sixth = first(6, batches(0, 0))[-1]
     np.testing.assert_equal(next(batches(0, 5, threads=1, cache_gigabytes=0.0)), sixth)
+    np.testing.assert_equal(first(3, batches(0, 3, workers=2))[-1], sixth)
     assert not np.array_equal(next(batches(1, 5))["hazy"], sixth["hazy"])
 
 
