@@ -29,10 +29,10 @@ def _parse_part(text: str) -> tuple[str, str, int]:
     raise InputError(f"each of data.parts must be FOLDER:HAZE:WEIGHT, such as indoor:camera:2, and {text!r} is not")
 
 
-def _read_crops(parts: list[Part], strangers: int, seed: int, drawn: list[tuple[int, int, int]]) -> Example:
-    """One batch. For each row, `drawn` gives its position in the run, its part and its index there."""
+def _read_crops(parts: list[Part], strangers: int, seed: int, drawn: dict[int, tuple[int, int]]) -> Example:
+    """One batch. `drawn` maps each row's position in the run to a part and an index in it."""
     chosen = []
-    for position, part, index in drawn:
+    for position, (part, index) in drawn.items():
         example = parts[part].crop(index, strangers, np.random.default_rng([seed, position]))
         chosen.append(example | {"scene": example["scene"] * len(parts) + part})
     return {name: np.stack([example[name] for example in chosen]) for name in chosen[0]}
@@ -69,7 +69,7 @@ class TrainingData:
 
         def read_batch(step: int) -> Example:
             positions = [step * batch_size + row for row in range(batch_size)[rows]]
-            return read([(position, *order[position]) for position in positions])
+            return read({position: order[position] for position in positions})
 
         order, workers = self._order(seed), self._settings.workers
         job = functools.partial(_read_crops, self.parts, strangers, seed)

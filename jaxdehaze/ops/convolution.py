@@ -83,9 +83,9 @@ def convolve(x: jax.Array, kernel: jax.Array, stride: int = 1, dilation: int = 1
 
 def _dense(x: jax.Array, kernel: jax.Array, stride: int = 1) -> jax.Array:
     # XLA's fast CPU kernels refuse a map that is smaller than the kernel.
-    if stride > 1 or min(x.shape[1:3]) < kernel.shape[0]:
+    if min(x.shape[1:3]) < kernel.shape[0]:
         return _patch_product(x, kernel, stride)
-    return _cpu_convolution(x, kernel)
+    return _strided(x, kernel, stride) if stride > 1 else _cpu_convolution(x, kernel)
 
 
 def _interleaved(x: jax.Array, kernel: jax.Array, step: int) -> jax.Array:
@@ -167,3 +167,11 @@ def _patch_product(x: jax.Array, kernel: jax.Array, stride: int) -> jax.Array:
     x = jnp.pad(x, ((0, 0), (size // 2, size // 2), (size // 2, size // 2), (0, 0)))
     taps = [x[:, i : i + height : stride, j : j + width : stride] for i in range(size) for j in range(size)]
     return project(jnp.concatenate(taps, axis=-1), kernel.reshape(-1, kernel.shape[-1]))
+
+
+# XLA's strided convolution is fast, and its gradients are not.
+_strided = jax.custom_vjp(lambda x, kernel, stride: plain_convolution(x, kernel, stride), nondiff_argnums=(2,))
+_strided.defvjp(
+    lambda x, kernel, stride: (plain_convolution(x, kernel, stride), (x, kernel)),
+    lambda stride, operands, cotangent: jax.vjp(lambda *both: _patch_product(*both, stride), *operands)[1](cotangent),
+)

@@ -79,18 +79,6 @@ def _bias_between_pixels(table: jax.Array) -> jax.Array:
     return jnp.einsum("hyx,ijy,klx->hikjl", table, pick, pick, precision="highest").reshape(-1, side**2, side**2)
 
 
-@jax.custom_jvp
-def _softmax(scores: jax.Array) -> jax.Array:
-    return jax.nn.softmax(scores)
-
-
-@_softmax.defjvp
-def _softmax_change(primals: tuple[jax.Array], tangents: tuple[jax.Array]) -> tuple[jax.Array, jax.Array]:
-    """In terms of the result alone, which the product with the values stores anyway."""
-    weights = _softmax(*primals)
-    return weights, weights * (tangents[0] - (weights * tangents[0]).sum(axis=-1, keepdims=True))
-
-
 def attend(query_key_value: jax.Array, position_bias: jax.Array, together: jax.Array) -> jax.Array:
     """softmax(q·kᵀ/√d + B)·v in each window: [N, windows, side², 3C] → [N, windows, side², C]."""
     *leading, _ = query_key_value.shape
@@ -98,4 +86,7 @@ def attend(query_key_value: jax.Array, position_bias: jax.Array, together: jax.A
         part.reshape(*leading, len(position_bias), -1).swapaxes(2, 3) for part in jnp.split(query_key_value, 3, -1)
     )  # [N, windows, heads, side², d]
     scores = (query * query.shape[-1] ** -0.5) @ key.mT + _bias_between_pixels(position_bias)
-    return (_softmax(jnp.where(together[:, None], scores, -jnp.inf)) @ value).swapaxes(2, 3).reshape(*leading, -1)
+    scores = jnp.where(together[:, None], scores, -jnp.inf)
+    # Dividing after the product spares a pass over the scores.
+    weights = jnp.exp(scores - jax.lax.stop_gradient(scores).max(axis=-1, keepdims=True))
+    return (weights @ value / weights.sum(axis=-1, keepdims=True)).swapaxes(2, 3).reshape(*leading, -1)

@@ -69,7 +69,7 @@ def _backward(operands: tuple[jax.Array, jax.Array], cotangent: jax.Array) -> tu
     # With a single axis to sum over, XLA multiplies without first transposing the tiles in memory.
     pair = [t.reshape(36, -1, t.shape[-1]) for t in (tiles, _spread_tiles(x, _transposed(_OUTPUT), margin=0))]
     by_spread = jnp.einsum("pto,pti->poi", *pair).reshape(spread.shape)
-    return _convolve_tiles(tiles, spread, x.shape), *pull_back(by_spread)
+    return _convolve_tiles(tiles, spread, x.shape), pull_back(by_spread)[0]
 
 
 winograd_convolution.defvjp(lambda x, kernel: (winograd_convolution(x, kernel), (x, kernel)), _backward)
