@@ -3,11 +3,9 @@
 import dataclasses
 import difflib
 from collections.abc import Iterable, Mapping
-from typing import Any, TypeVar
+from typing import Any
 
 from jaxdehaze.errors import InputError, require
-
-Record = TypeVar("Record")
 
 
 def unknown_key(key: str, known: Iterable[str]) -> InputError:
@@ -15,7 +13,7 @@ def unknown_key(key: str, known: Iterable[str]) -> InputError:
     return InputError(f"there is no config key {key}" + (f"; did you mean {closest[0]}?" if closest else ""))
 
 
-def record_from_mapping(record_type: type[Record], values: Mapping[str, Any], prefix: str = "") -> Record:
+def record_from_mapping[Record](record_type: type[Record], values: Mapping[str, Any], prefix: str = "") -> Record:
     """Fields left out keep their defaults; the others must have their default's type."""
     defaults = vars(record_type())
     fields = {}

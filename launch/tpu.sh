@@ -18,9 +18,9 @@ trap 'rm -r "$staging"' EXIT
 git -C "$(dirname "$0")/.." archive --output="$staging/jaxdehaze.tar.gz" --prefix=jaxdehaze/ HEAD
 gcloud compute tpus tpu-vm scp "$staging/jaxdehaze.tar.gz" "$name:" "${every_host[@]}"
 
-# uv brings its own Python, since the images' can be older than 3.11.
+# uv brings its own Python, since the images' can be older than 3.14.
 gcloud compute tpus tpu-vm ssh "$name" "${every_host[@]}" --command="python3 -m pip install --user uv \
-&& python3 -m uv venv --allow-existing --python 3.12 jaxdehaze-env \
+&& python3 -m uv venv --allow-existing --python 3.14 jaxdehaze-env \
 && python3 -m uv pip install --python jaxdehaze-env './jaxdehaze.tar.gz[tpu,gcs]'"
 
 gcloud compute tpus tpu-vm ssh "$name" "${every_host[@]}" --command="nohup jaxdehaze-env/bin/jaxdehaze train \

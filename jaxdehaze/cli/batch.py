@@ -5,18 +5,15 @@ import sys
 from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
-from typing import TypeVar
 
 from tqdm import tqdm
 
 from jaxdehaze.errors import InputError, require
 
-Item = TypeVar("Item")
-
 _MOST_THREADS = 4
 
 
-def for_each_file(work: Callable[[Item], None], items: Sequence[Item], out: Path) -> None:
+def for_each_file[Item](work: Callable[[Item], None], items: Sequence[Item], out: Path) -> None:
     """A file that fails is named and the rest are done; the error at the end counts them."""
     if len(items) == 1:
         work(items[0])

@@ -85,5 +85,5 @@ def _parse(key: str, text: str, kind: type) -> Any:
         if kind is bool:
             return _BOOLEANS[text.lower()]
         return tuple(filter(None, text.split(","))) if kind is tuple else kind(text)
-    except (KeyError, ValueError):
+    except KeyError, ValueError:
         raise InputError(f"{key} must be of type {kind.__name__}, not {text!r}") from None

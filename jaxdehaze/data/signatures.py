@@ -58,5 +58,5 @@ def to_text(signatures: np.ndarray) -> str:
 def from_text(text: str) -> np.ndarray:
     try:
         return np.frombuffer(base64.b64decode(text, validate=True), np.uint8).reshape(-1, _SIDE**2)
-    except (ValueError, TypeError):
+    except ValueError, TypeError:
         raise InputError("its record of training scenes is damaged") from None

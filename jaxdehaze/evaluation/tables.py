@@ -41,7 +41,7 @@ def summary_table(results: Sequence[Result], protocol: str, costs: Sequence[Cost
 
 def as_text(table: Table) -> str:
     first, *others = (max(map(len, column)) for column in zip(*table, strict=True))
-    lines = ["  ".join([name.ljust(first), *map(str.rjust, cells, others)]) for name, *cells in table]
+    lines = ["  ".join([name.ljust(first), *map(str.rjust, cells, others, strict=True)]) for name, *cells in table]
     return "\n".join(lines)
 
 

@@ -1,14 +1,12 @@
 """A module's parameters as one flat dictionary: the form in which they are trained, saved and imported."""
 
-from typing import Any, TypeVar
+from typing import Any
 
 import numpy as np
 from flax import nnx
 
 Parameters = dict[str, Any]
 """Dotted names, such as 'groups.0.tail.kernel', and their arrays."""
-
-AnyModule = TypeVar("AnyModule", bound=nnx.Module)
 
 
 def uniform_parameter(rng: np.random.Generator, shape: tuple[int, ...], fan_in: int) -> nnx.Param:
@@ -28,7 +26,7 @@ def parameters_of(module: nnx.Module) -> Parameters:
     return {_dotted(path): variable.get_value() for path, variable in nnx.to_flat_state(nnx.state(module))}
 
 
-def with_parameters(module: AnyModule, parameters: Parameters) -> AnyModule:
+def with_parameters[AnyModule: nnx.Module](module: AnyModule, parameters: Parameters) -> AnyModule:
     """A copy of `module` that holds `parameters`."""
     graph, state = nnx.split(module)
     return nnx.merge(graph, nnx.map_state(lambda path, variable: nnx.Param(parameters[_dotted(path)]), state))

@@ -48,7 +48,7 @@ def holds_a_photo(path: Path) -> bool:
         Image.open(path, formats=("JPEG", "PNG", "WEBP", "AVIF")).close()
     except Image.DecompressionBombError:
         pass
-    except (OSError, ValueError):
+    except OSError, ValueError:
         return False
     return True
 

@@ -33,13 +33,13 @@ class Picture:
         pixels = self.rgb[..., 1] if self.grey else self.rgb
         return np.ascontiguousarray(pixels if self.alpha is None else np.dstack([pixels, self.alpha]))
 
-    def in_8_bits(self) -> "Picture":
+    def in_8_bits(self) -> Picture:
         if self.rgb.dtype == np.uint8:
             return self
         rgb, alpha = (None if x is None else from_unit(to_unit(x), np.uint8) for x in (self.rgb, self.alpha))
         return dataclasses.replace(self, rgb=rgb, alpha=alpha)  # type: ignore[arg-type]
 
-    def beside(self, right: "Picture") -> "Picture":
+    def beside(self, right: Picture) -> Picture:
         alpha = None if self.alpha is None else np.hstack([self.alpha, self.alpha])
         return dataclasses.replace(self, rgb=np.hstack([self.rgb, right.rgb]), alpha=alpha)
 

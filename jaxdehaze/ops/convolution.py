@@ -4,7 +4,7 @@ import functools
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from contextvars import ContextVar
-from typing import Literal, ParamSpec
+from typing import Literal
 
 import jax
 import jax.numpy as jnp
@@ -19,7 +19,6 @@ from jaxdehaze.ops.plain_convolution import adjoint, plain_convolution, plain_do
 from jaxdehaze.ops.winograd import winograd_convolution
 
 Route = Literal["plain", "cpu", "cpu_winograd"]
-Arguments = ParamSpec("Arguments")
 
 KEEP_CONVOLUTIONS = jax.checkpoint_policies.save_only_these_names("convolution")
 """A policy for `jax.checkpoint`: store these functions' results, and compute the cheap steps between them again."""
@@ -58,7 +57,7 @@ def _fastest_route() -> Route:
     return "cpu" if {"X86_V4", "AVX512F"} & set(extensions) else "cpu_winograd"
 
 
-def _worth_keeping(operation: Callable[Arguments, jax.Array]) -> Callable[Arguments, jax.Array]:
+def _worth_keeping[**Arguments](operation: Callable[Arguments, jax.Array]) -> Callable[Arguments, jax.Array]:
     """Marks the result for `KEEP_CONVOLUTIONS`."""
 
     @functools.wraps(operation)

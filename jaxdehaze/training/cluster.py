@@ -1,15 +1,13 @@
 """Several processes that train one model. With a single process, nothing here costs anything."""
 
 from collections.abc import Callable, Sequence
-from typing import Any, TypeVar
+from typing import Any
 
 import jax
 import numpy as np
 from jax.experimental import multihost_utils
 
 from jaxdehaze.errors import InputError, require
-
-Tree = TypeVar("Tree")
 
 _SILENT_SECONDS_UNTIL_DEAD = 45
 
@@ -41,7 +39,7 @@ def is_leader() -> bool:
     return jax.process_index() == 0
 
 
-def from_leader(tree: Tree) -> Tree:
+def from_leader[Tree](tree: Tree) -> Tree:
     return tree if jax.process_count() == 1 else multihost_utils.broadcast_one_to_all(tree)
 
 

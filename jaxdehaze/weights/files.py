@@ -68,7 +68,7 @@ def _read_header(path: Path, metadata: Mapping[str, str]) -> dict[str, Any]:
     try:
         header = json.loads(metadata[_METADATA_KEY])
         version = header["format_version"]
-    except (ValueError, KeyError, TypeError, RecursionError):
+    except ValueError, KeyError, TypeError, RecursionError:
         raise InputError(f"cannot load {path}: its metadata is damaged") from None
     require(version == FORMAT_VERSION, f"cannot load {path}: its format version is {version!r}; upgrade jaxdehaze")
     sections = (header.get("network"), header.setdefault("origin", {}))

@@ -23,17 +23,16 @@ sys.modules["google.colab"] = types.SimpleNamespace(drive=drive, files=files)
 @pytest.mark.slow
 def test_the_notebook_installs_dehazes_trains_and_resumes(tmp_path, monkeypatch):
     monkeypatch.setenv("PATH", f"{Path(sys.executable).parent}:{os.environ['PATH']}")
-    monkeypatch.setenv("PIP_TARGET", str(tmp_path / "installed"))  # the tests' own environment stays as it is
-    monkeypatch.setenv("PIP_NO_DEPS", "1")
     notebook = nbformat.read(ROOT / "launch/colab.ipynb", 4)
     for cell in notebook.cells:
         cell.source = cell.source.replace('"/content/drive/MyDrive/jaxdehaze"', repr(str(ROOT)))
+        cell.source = cell.source.replace("[cuda]", "")  # gigabytes that no CPU needs
         cell.source = cell.source.replace("/content/drive/MyDrive/jaxdehaze-runs", str(tmp_path))
         cell.source = cell.source.replace('FLAGS = ""', 'FLAGS = "--config.train.steps=2"')
     again = nbformat.v4.new_code_cell(notebook.cells[-1].source)
     notebook.cells = [nbformat.v4.new_code_cell(COLAB), *notebook.cells, again]
     nbclient.execute(notebook, cwd=tmp_path)
-    assert (tmp_path / "installed/jaxdehaze/weights/shipped/photo.safetensors").is_file()
+    assert (tmp_path / "env/lib/python3.14/site-packages/jaxdehaze/weights/shipped/photo.safetensors").is_file()
     assert (tmp_path / "downloaded.png").is_file()
     assert "psnr" in lines(tmp_path / "first")[-1]
     assert "Resuming from step 2" in str(again.outputs)
