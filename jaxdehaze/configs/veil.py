@@ -28,9 +28,8 @@ _RECIPE = {
 PRESETS: dict[str, dict[str, Any]] = {
     "photo": {
         "data.parts": ("outdoor:camera:3", "indoor:camera:2"),
-        "train.start_from": "reside",
-        "train.steps": 8000,
-        "train.learning_rate": 2e-3,
+        "train.steps": 24_000,
+        "train.weight_decay": 0.08,
         "train.evaluate_every": 2000,
     },
     "reside": {"data.parts": ("indoor:indoor_bright:7", "outdoor:outdoor:1")},

@@ -42,8 +42,8 @@ def test_the_dark_channel_prior(research_data, name, expected):
     [
         ("reside", "sots_indoor", 29.6),
         ("reside", "sots_outdoor", 31.0),
-        ("photo", "real_pairs", 13.9),
-        ("photo", "sots_outdoor", 29.8),
+        ("photo", "real_pairs", 15.1),
+        ("photo", "sots_outdoor", 29.5),
     ],
 )
 def test_the_shipped_weights_keep_the_model_cards_scores(research_data, model, name, least):
