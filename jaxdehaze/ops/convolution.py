@@ -15,6 +15,7 @@ from jaxdehaze.ops.extent import fill_padding, picture_size
 from jaxdehaze.ops.folding import Affine, fold, remove_border_excess
 from jaxdehaze.ops.kernel_gradient import kernel_gradient
 from jaxdehaze.ops.matrix_product import matrix_product
+from jaxdehaze.ops.pairing import paired_convolution
 from jaxdehaze.ops.plain_convolution import adjoint, plain_convolution, plain_doubling
 from jaxdehaze.ops.winograd import winograd_convolution
 
@@ -29,6 +30,8 @@ _WINOGRAD_CHANNELS = range(32, 257)
 _LEAST_PIXELS_FOR_WINOGRAD = 4096
 # Below this, correcting the border costs what folding saves.
 _LEAST_CHANNELS_TO_FOLD = 48
+# Half of an AVX-512 register.
+_MOST_OUTPUTS_TO_PAIR = 8
 
 
 _chosen_route: ContextVar[Route | None] = ContextVar("route", default=None)
@@ -149,13 +152,18 @@ def _cpu_convolution(x: jax.Array, kernel: jax.Array) -> jax.Array:
     return _direct(x, kernel)
 
 
+def _direct_forward(x: jax.Array, kernel: jax.Array) -> jax.Array:
+    narrow = route() == "cpu" and kernel.shape[-1] <= _MOST_OUTPUTS_TO_PAIR and x.shape[2] > len(kernel)
+    return paired_convolution(x, kernel) if narrow else plain_convolution(x, kernel)
+
+
 def _direct_backward(operands: tuple[jax.Array, jax.Array], cotangent: jax.Array) -> tuple[jax.Array, jax.Array]:
     x, kernel = operands
-    return plain_convolution(cotangent, adjoint(kernel)), kernel_gradient(x, cotangent, kernel.shape[0])
+    return _direct_forward(cotangent, adjoint(kernel)), kernel_gradient(x, cotangent, kernel.shape[0])
 
 
-_direct = jax.custom_vjp(lambda x, kernel: plain_convolution(x, kernel))
-_direct.defvjp(lambda x, kernel: (plain_convolution(x, kernel), (x, kernel)), _direct_backward)
+_direct = jax.custom_vjp(_direct_forward)
+_direct.defvjp(lambda x, kernel: (_direct_forward(x, kernel), (x, kernel)), _direct_backward)
 
 
 @functools.partial(jax.checkpoint, static_argnums=2)  # the patches are larger than x and cheap to gather again

@@ -6,7 +6,7 @@ XLA's own CPU routine is several times slower, and a hundred times slower inside
 import jax
 import jax.numpy as jnp
 
-_PIXELS_PER_STRIP = 4096
+_PIXELS_PER_STRIP = 512
 
 
 def kernel_gradient(x: jax.Array, cotangent: jax.Array, size: int) -> jax.Array:
