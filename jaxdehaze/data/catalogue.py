@@ -49,7 +49,7 @@ class Catalogue:
 
     def clear_of_each_scene(self) -> list[Path]:
         """In the order of the scenes' numbers."""
-        return [self.clear[index] for index in np.unique(self.scenes, return_index=True)[1]]
+        return [self.clear[index] for index in np.unique(self.scenes, return_index=True)[1].tolist()]
 
     def fingerprint(self) -> int:
         """Tells data sets apart by their file names, wherever they are mounted."""

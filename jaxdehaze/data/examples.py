@@ -31,7 +31,7 @@ def read_scene(
     """Clear, then distances."""
     read = cache.read if cache else lambda path, decode: decode(path)
     clear = read(catalogue.clear[index], read_8_bit)
-    trim: View = without_border if has_white_border(clear) else np.asarray
+    trim: View = without_border if has_white_border(clear) else lambda image: image
     if catalogue.depth is None:
         return [trim(clear), invent_distances(trim(clear).shape[:2], rng)]
     depth = read(catalogue.depth[index], _read_depth)

@@ -58,7 +58,7 @@ class Part:
 
     def validation(self, count: int, share: slice) -> Iterator[Example]:
         """That share of `count` whole images, taken from the scenes in turn, with the same haze at every call."""
-        by_scene = [np.flatnonzero(self.catalogue.scenes == scene) for scene in self.validation_scenes]
+        by_scene = [np.flatnonzero(self.catalogue.scenes == scene).tolist() for scene in self.validation_scenes]
         for number in range(count)[share]:
             turn, scene = divmod(number, len(by_scene))
             examples = by_scene[scene]
@@ -75,4 +75,4 @@ class Part:
     def _other_scene(self, index: int, rng: np.random.Generator) -> int:
         while self.catalogue.scenes[other := rng.choice(self.training_examples)] == self.catalogue.scenes[index]:
             pass
-        return other
+        return int(other)

@@ -43,7 +43,7 @@ def _cases(result: Result, images: EvaluationSet, names: Sequence[str]) -> list[
     """The worst images by the first metric, then the median one."""
     metric = next(iter(result.by_image[0]))
     values = np.array([scores[metric] for scores in result.by_image])
-    order = np.argsort(-values if metric == "niqe" else values)
+    order = np.argsort(-values if metric == "niqe" else values).tolist()
     labels = {order[len(order) // 2]: "median"} if len(order) > 2 * _WORST_CASES else {}
     cases = []
     for index, label in (dict.fromkeys(order[:_WORST_CASES], "worst") | labels).items():
