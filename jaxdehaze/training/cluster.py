@@ -28,6 +28,8 @@ def join(coordinator: str, processes: int | None, index: int | None) -> None:
             options["coordinator_bind_address"] = f"127.0.0.1:{port}"
     # The service would take SIGTERM for itself, and the loop must see it in order to save.
     jax.config.update("jax_enable_preemption_service", False)
+    # Only the leader fills the cache, and a program read from it has deadlocked with the same one freshly compiled.
+    jax.config.update("jax_enable_compilation_cache", False)
     try:
         jax.distributed.initialize(heartbeat_timeout_seconds=_SILENT_SECONDS_UNTIL_DEAD, **options)
     except ValueError:
