@@ -28,10 +28,10 @@ def float64():
         yield
 
 
-@pytest.fixture(params=["plain", "cpu", "cpu_winograd"])
+@pytest.fixture(params=["plain", "cpu", "cpu_avx512"])
 def route(request, monkeypatch):
     """Each way of computing a convolution, whatever this machine would pick and however small the input."""
-    monkeypatch.setattr(convolution, "_LEAST_PIXELS_FOR_WINOGRAD", 0)
+    monkeypatch.setattr(convolution, "_LEAST_WORK_FOR_WINOGRAD", 0)
     jax.clear_caches()
     with convolution.taking_route(request.param):
         yield request.param

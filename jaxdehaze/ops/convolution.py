@@ -1,7 +1,7 @@
 """Convolution, and the one place that picks how to compute it on the device at hand."""
 
 import functools
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from contextvars import ContextVar
 from typing import Literal
@@ -11,23 +11,23 @@ import jax.numpy as jnp
 import numpy as np
 from jax.ad_checkpoint import checkpoint_name
 
-from jaxdehaze.ops.extent import fill_padding, picture_size
-from jaxdehaze.ops.folding import Affine, fold, remove_border_excess
+from jaxdehaze.ops.extent import fill_padding
+from jaxdehaze.ops.folding import Affine, convolve_folded
 from jaxdehaze.ops.kernel_gradient import kernel_gradient
 from jaxdehaze.ops.matrix_product import matrix_product
 from jaxdehaze.ops.pairing import paired_convolution
 from jaxdehaze.ops.plain_convolution import adjoint, plain_convolution, plain_doubling
 from jaxdehaze.ops.winograd import winograd_convolution
 
-Route = Literal["plain", "cpu", "cpu_winograd"]
+Route = Literal["plain", "cpu", "cpu_avx512"]
 
 KEEP_CONVOLUTIONS = jax.checkpoint_policies.save_only_these_names("convolution")
 """A policy for `jax.checkpoint`: store these functions' results, and compute the cheap steps between them again."""
 
-# Outside these widths Winograd's transforms cost more than the multiplications that they save.
-_WINOGRAD_CHANNELS = range(32, 257)
-# Below this, transforming the kernel does, and the transforms are slow to trace and compile.
-_LEAST_PIXELS_FOR_WINOGRAD = 4096
+# Below this, Winograd's transforms cost more than the multiplications that they save.
+_LEAST_CHANNELS_FOR_WINOGRAD = 32
+# Pixels × inputs × outputs. Below this, they are not worth the time to trace and compile them.
+_LEAST_WORK_FOR_WINOGRAD = 2**25
 # Below this, correcting the border costs what folding saves.
 _LEAST_CHANNELS_TO_FOLD = 48
 # Half of an AVX-512 register.
@@ -55,9 +55,8 @@ def taking_route(chosen: Route) -> Iterator[None]:
 def _fastest_route() -> Route:
     if jax.default_backend() != "cpu":
         return "plain"
-    # With AVX-512, multiplying is so cheap that Winograd's extra passes over memory never pay.
     extensions = np.show_config(mode="dicts")["SIMD Extensions"].get("found", [])
-    return "cpu" if {"X86_V4", "AVX512F"} & set(extensions) else "cpu_winograd"
+    return "cpu_avx512" if {"X86_V4", "AVX512F"} & set(extensions) else "cpu"
 
 
 def _worth_keeping[**Arguments](operation: Callable[Arguments, jax.Array]) -> Callable[Arguments, jax.Array]:
@@ -113,11 +112,7 @@ def convolve_twice(x: jax.Array, first: Affine, second: Affine) -> jax.Array:
     """Two 3×3 convolutions in a row, with their biases. Fast when the second has few outputs."""
     if route() == "plain" or x.shape[-1] < _LEAST_CHANNELS_TO_FOLD:
         return convolve(convolve(x, first[0]) + first[1], second[0]) + second[1]
-    x = fill_padding(x)
-    kernel, bias = fold(first, second)
-    # Computing the thin border again costs less than storing its many small intermediates.
-    exact = jax.checkpoint(functools.partial(remove_border_excess, size=picture_size(x)), prevent_cse=False)
-    return exact(_cpu_convolution(x, kernel) + bias, x, first, second[0])
+    return convolve_folded(fill_padding(x), first, second, _cpu_convolution)
 
 
 def convolve_transposed(x: jax.Array, kernel: jax.Array) -> jax.Array:
@@ -144,26 +139,28 @@ def _unfold_blocks(x: jax.Array, side: int) -> jax.Array:
 
 def _cpu_convolution(x: jax.Array, kernel: jax.Array) -> jax.Array:
     size, _, inputs, outputs = kernel.shape
-    suits_winograd = size == 3 and inputs in _WINOGRAD_CHANNELS and outputs in _WINOGRAD_CHANNELS
-    suits_winograd &= x.size // inputs >= _LEAST_PIXELS_FOR_WINOGRAD
+    suits_winograd = size == 3 and min(inputs, outputs) >= _LEAST_CHANNELS_FOR_WINOGRAD
+    suits_winograd &= x.size * outputs >= _LEAST_WORK_FOR_WINOGRAD
     # The transforms amplify rounding errors, which bfloat16 cannot afford.
-    if route() == "cpu_winograd" and suits_winograd and x.dtype != jnp.bfloat16:
+    if suits_winograd and x.dtype != jnp.bfloat16:
         return winograd_convolution(x, kernel)
-    return _direct(x, kernel)
+    return _direct(x, kernel, route() == "cpu_avx512")
 
 
-def _direct_forward(x: jax.Array, kernel: jax.Array) -> jax.Array:
-    narrow = route() == "cpu" and kernel.shape[-1] <= _MOST_OUTPUTS_TO_PAIR and x.shape[2] > len(kernel)
+def _direct_forward(x: jax.Array, kernel: jax.Array, may_pair: bool) -> jax.Array:
+    narrow = may_pair and kernel.shape[-1] <= _MOST_OUTPUTS_TO_PAIR and min(x.shape[1:3]) > len(kernel)
     return paired_convolution(x, kernel) if narrow else plain_convolution(x, kernel)
 
 
-def _direct_backward(operands: tuple[jax.Array, jax.Array], cotangent: jax.Array) -> tuple[jax.Array, jax.Array]:
+def _direct_backward(
+    may_pair: bool, operands: Sequence[jax.Array], cotangent: jax.Array
+) -> tuple[jax.Array, jax.Array]:
     x, kernel = operands
-    return _direct_forward(cotangent, adjoint(kernel)), kernel_gradient(x, cotangent, kernel.shape[0])
+    return _direct_forward(cotangent, adjoint(kernel), may_pair), kernel_gradient(x, cotangent, kernel.shape[0])
 
 
-_direct = jax.custom_vjp(_direct_forward)
-_direct.defvjp(lambda x, kernel: (_direct_forward(x, kernel), (x, kernel)), _direct_backward)
+_direct = jax.custom_vjp(_direct_forward, nondiff_argnums=(2,))
+_direct.defvjp(lambda x, kernel, may_pair: (_direct_forward(x, kernel, may_pair), (x, kernel)), _direct_backward)
 
 
 @functools.partial(jax.checkpoint, static_argnums=2)  # the patches are larger than x and cheap to gather again

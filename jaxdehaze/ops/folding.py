@@ -1,10 +1,13 @@
 """Two 3×3 convolutions with nothing between them are one 5×5 convolution, but for the outermost pixels."""
 
+import functools
+from collections.abc import Callable
+
 import jax
 import jax.numpy as jnp
 import numpy as np
 
-from jaxdehaze.ops.extent import Length
+from jaxdehaze.ops.extent import Length, picture_size
 
 Affine = tuple[jax.Array, jax.Array]
 """A kernel and its bias."""
@@ -13,7 +16,7 @@ Affine = tuple[jax.Array, jax.Array]
 _LANDS = np.add.outer(np.arange(3), np.arange(3))[..., None] == np.arange(5)
 
 
-def fold(first: Affine, second: Affine) -> Affine:
+def _fold(first: Affine, second: Affine) -> Affine:
     """The 5×5 convolution that equals `second(first(x))` on an unbounded image."""
     (inner, inner_bias), (outer, outer_bias) = first, second
     lands = jnp.asarray(_LANDS, inner.dtype)
@@ -27,24 +30,49 @@ def _along_line(line: jax.Array, taps: jax.Array) -> jax.Array:
     return windows @ taps.reshape(-1, taps.shape[-1])
 
 
-def remove_border_excess(
-    y: jax.Array, x: jax.Array, first: Affine, outer: jax.Array, size: tuple[Length, Length]
-) -> jax.Array:
-    """Turn the folded result `y` into the exact one.
+def _add_to_line(x: jax.Array, line: jax.Array, index: Length, axis: int) -> jax.Array:
+    """In place, and in this form alone: XLA runs a scatter or a masked sum over all of x."""
+    total = jax.lax.optimization_barrier(jax.lax.dynamic_index_in_dim(x, index, axis, keepdims=False) + line)
+    return jax.lax.dynamic_update_index_in_dim(x, total, index, axis)
+
+
+@functools.partial(jax.custom_vjp, nondiff_argnums=(2,))
+def _take_line(x: jax.Array, index: Length, axis: int) -> tuple[jax.Array, jax.Array]:
+    """x itself, and one row or column of it."""
+    return x, jax.lax.dynamic_index_in_dim(x, index, axis, keepdims=False)
+
+
+_take_line.defvjp(
+    lambda x, index, axis: (_take_line(x, index, axis), index),
+    lambda axis, index, cotangents: (_add_to_line(*cotangents, index, axis), None),
+)
+_put_line = jax.custom_vjp(_add_to_line, nondiff_argnums=(3,))
+_put_line.defvjp(
+    lambda x, line, index, axis: (_add_to_line(x, line, index, axis), index),
+    lambda axis, index, cotangent: (*_take_line(cotangent, index, axis), None),
+)
+
+
+def convolve_folded(x: jax.Array, first: Affine, second: Affine, convolve: Callable[..., jax.Array]) -> jax.Array:
+    """`second(first(x))`, by one call of `convolve`.
 
     The first convolution's output spills one pixel past the picture. The folded kernel counts that ring,
-    whereas the second convolution sees zero padding there.
+    whereas the second convolution sees zero padding there, so the ring's share is taken off the border.
     """
-    inner, inner_bias = first
+    (inner, inner_bias), (outer, _), size = first, second, picture_size(x)
+    excesses = []
     for axis in (1, 2):
         across, along = size[axis - 1], size[2 - axis]
         place = jnp.arange(-1, x.shape[3 - axis] + 1)
         # The rows above and below take the ring's corners, so the columns must leave them out.
         on_ring = place <= along if axis == 1 else (place >= 0) & (place < along)
         for edge, outward in ((0, 0), (across - 1, 2)):
-            line = jnp.pad(jax.lax.dynamic_index_in_dim(x, edge, axis, keepdims=False), ((0, 0), (2, 2), (0, 0)))
-            ring = _along_line(line, jnp.take(inner, 2 - outward, axis - 1)) + inner_bias
-            excess = _along_line(jnp.where(on_ring[:, None], ring, 0), jnp.take(outer, outward, axis - 1))
-            at_edge = jnp.expand_dims(jnp.arange(x.shape[axis]) == edge, (0, 3 - axis, 3))
-            y = y - jnp.where(at_edge, jnp.expand_dims(excess, axis), 0)
-    return y
+            x, line = _take_line(x, edge, axis)
+            ring = _along_line(jnp.pad(line, ((0, 0), (2, 2), (0, 0))), jnp.take(inner, 2 - outward, axis - 1))
+            ring = jnp.where(on_ring[:, None], ring + inner_bias, 0)
+            excesses.append((_along_line(ring, jnp.take(outer, outward, axis - 1)), edge, axis))
+    kernel, bias = _fold(first, second)
+    y = convolve(x, kernel)
+    for excess, edge, axis in excesses:
+        y = _put_line(y, -excess, edge, axis)
+    return jax.lax.optimization_barrier(y) + bias

@@ -1,75 +1,84 @@
-"""Winograd's F(4×4, 3×3) convolution (Lavin and Gray 2016): 36 multiplications per tile where 144 are usual."""
+"""Winograd's F(6, 3) down the image (Lavin and Gray 2016): eight 1×3 convolutions give six rows, where 18 are usual.
+
+Transforming across the image too would save more multiplications, but its passes over memory cost more than they do.
+"""
 
 from collections.abc import Sequence
 
 import jax
 import jax.numpy as jnp
+import numpy as np
 
-from jaxdehaze.ops.plain_convolution import adjoint
+from jaxdehaze.ops.plain_convolution import adjoint, plain_convolution
 
-Matrix = Sequence[Sequence[int]]
-
-_TILE = 4
-
-# From the interpolation points 0, ±1, ±2 and ∞.
-_INPUT = (
-    (4, 0, -5, 0, 1, 0),
-    (0, -4, -4, 1, 1, 0),
-    (0, 4, -4, -1, 1, 0),
-    (0, -2, -1, 2, 1, 0),
-    (0, 2, -1, -2, 1, 0),
-    (0, 4, 0, -5, 0, 1),
-)
-_KERNEL = ((6, 0, 0), (-4, -4, -4), (-4, 4, -4), (1, 2, 4), (1, -2, 4), (0, 0, 24))  # in 24ths
-_OUTPUT = ((1, 1, 1, 1, 1, 0), (0, 1, -1, 2, -2, 0), (0, 1, 1, 4, 4, 0), (0, 1, -1, 8, -8, 1))
+_BAND = 6
+_POINTS = (0, 1, -1, 2, -2, 0.5, -0.5)
 
 
-def _transform(matrix: Matrix, parts: Sequence[jax.Array], axis: int) -> jax.Array:
-    rows = [sum(weight * part for weight, part in zip(row, parts, strict=True) if weight) for row in matrix]
-    # Without the barrier XLA fuses the stages and computes each earlier one several times over.
-    return jax.lax.optimization_barrier(jnp.stack(rows, axis))
+def _evaluation(terms: int) -> np.ndarray:
+    """[8, terms]: from a polynomial's coefficients to its values at the points and at infinity."""
+    return np.vstack([np.vander(_POINTS, terms, increasing=True), np.eye(terms)[-1]])
 
 
-def _transposed(matrix: Matrix) -> Matrix:
-    return tuple(zip(*matrix, strict=True))
+_KERNEL, _OUTPUT = _evaluation(3), _evaluation(_BAND)
+_INPUT = np.linalg.inv(_evaluation(_BAND + 2)).T.round(14)
 
 
-def _spread_tiles(x: jax.Array, matrix: Matrix, margin: int) -> jax.Array:
-    """Each tile, with its margin, at the interpolation points: [N, H, W, C] → [6, 6, N, ⌈H/4⌉, ⌈W/4⌉, C]."""
-    _, height, width, _ = x.shape
-    tall, wide, span = height + -height % _TILE, width + -width % _TILE, _TILE + 2 * margin
-    x = jnp.pad(x, ((0, 0), (margin, tall - height + margin), (margin, wide - width + margin), (0, 0)))
-    x = _transform(matrix, [x[:, i : i + tall : _TILE] for i in range(span)], axis=0)
-    return _transform(matrix, [x[..., j : j + wide : _TILE, :] for j in range(span)], axis=0)
+def _weighted_sum(weights: np.ndarray, parts: Sequence[jax.Array]) -> jax.Array:
+    terms = [float(weight) * part for weight, part in zip(weights, parts, strict=True) if weight]
+    return sum(terms[1:], terms[0])
 
 
-def _spread_kernel(kernel: jax.Array) -> jax.Array:
-    spread = _transform(_KERNEL, list(kernel / 24**2), axis=0)
-    return _transform(_KERNEL, jnp.unstack(spread, axis=1), axis=0)
+def _plane(x: jax.Array, weights: np.ndarray) -> jax.Array:
+    """A weighted sum of each band's rows, and of those beside it if there are more weights: [N, bands, W, C]."""
+    bands, margin = -(-x.shape[1] // _BAND), (len(weights) - _BAND) // 2
+
+    def in_every_band(row: int) -> jax.Array:
+        # XLA fuses a padding that has one reader. Padding the whole image would be a slow pass of its own.
+        rows, above = x[:, row % _BAND :: _BAND], -(row // _BAND)
+        edges = [(0, 0, 0), (above, bands - above - rows.shape[1], 0), (0, 0, 0), (0, 0, 0)]
+        return jax.lax.pad(rows, jnp.zeros((), x.dtype), edges)
+
+    return jax.lax.optimization_barrier(_weighted_sum(weights, [*map(in_every_band, range(-margin, _BAND + margin))]))
 
 
-def _convolve_tiles(tiles: jax.Array, kernel: jax.Array, shape: tuple[int, ...]) -> jax.Array:
-    y = jnp.einsum("banhwi,baio->banhwo", tiles, kernel)
-    y = _transform(_OUTPUT, list(y), axis=-2)
-    y = _transform(_OUTPUT, list(y), axis=2)
-    return y.reshape(len(y), y.shape[1] * _TILE, y.shape[3] * _TILE, -1)[:, : shape[1], : shape[2]]
+def _planes(x: jax.Array, matrix: np.ndarray) -> list[jax.Array]:
+    x = jax.lax.optimization_barrier(x)  # or each plane would compute x again
+    return [_plane(x, weights) for weights in matrix]
+
+
+def _convolve_planes(planes: Sequence[jax.Array], kernel: jax.Array, height: int) -> jax.Array:
+    taps = [_weighted_sum(weights, list(kernel))[None] for weights in _KERNEL]
+    results = jax.lax.optimization_barrier([*map(plain_convolution, planes, taps)])
+    # By broadcasting, since XLA would stack the rows on one core.
+    terms = [y[:, :, None] * w[:, None, None].astype(y.dtype) for y, w in zip(results, _OUTPUT, strict=True)]
+    rows = sum(terms[1:], terms[0])
+    return rows.reshape(len(rows), -1, *rows.shape[3:])[:, :height]
 
 
 @jax.custom_vjp
 def winograd_convolution(x: jax.Array, kernel: jax.Array) -> jax.Array:
     """A 3×3 convolution of stride 1 with zero padding."""
-    return _convolve_tiles(_spread_tiles(x, _INPUT, margin=1), _spread_kernel(kernel), x.shape)
+    return _convolve_planes(_planes(x, _INPUT), kernel, x.shape[1])
+
+
+def _gradient_of_taps(plane: jax.Array, cotangent: jax.Array) -> jax.Array:
+    """[1, 3, in, out]. Row by row, the products' operands stay in the cache."""
+    plane, cotangent = (x.reshape(-1, *x.shape[2:]) for x in (plane, cotangent))
+    zero = jnp.zeros((), plane.dtype)
+    shifted = [jax.lax.pad(plane, zero, [(0, 0, 0), (by, -by, 0), (0, 0, 0)]) for by in (1, 0, -1)]
+    windows = jnp.concatenate(jax.lax.optimization_barrier(shifted), axis=-1)
+    windows, cotangent = jax.lax.optimization_barrier((windows, cotangent))
+    return jax.lax.optimization_barrier(windows.mT @ cotangent).sum(axis=0).reshape(1, 3, plane.shape[-1], -1)
 
 
 def _backward(operands: tuple[jax.Array, jax.Array], cotangent: jax.Array) -> tuple[jax.Array, jax.Array]:
-    """⟨cotangent, x ∗ K⟩ = ⟨cotangent ∗ Kᵀ, x⟩, so both gradients come from the cotangent's tiles."""
+    """⟨cotangent, x ∗ K⟩ = ⟨cotangent ∗ Kᵀ, x⟩, so both gradients come from the cotangent's planes."""
     x, kernel = operands
-    tiles = _spread_tiles(cotangent, _INPUT, margin=1)
-    spread, pull_back = jax.vjp(lambda kernel: _spread_kernel(adjoint(kernel)), kernel)
-    # With a single axis to sum over, XLA multiplies without first transposing the tiles in memory.
-    pair = [t.reshape(36, -1, t.shape[-1]) for t in (tiles, _spread_tiles(x, _transposed(_OUTPUT), margin=0))]
-    by_spread = jnp.einsum("pto,pti->poi", *pair).reshape(spread.shape)
-    return _convolve_tiles(tiles, spread, x.shape), pull_back(by_spread)[0]
+    planes = _planes(cotangent, _INPUT)
+    by_taps = [*map(_gradient_of_taps, planes, _planes(x, _OUTPUT))]
+    by_adjoint = jnp.concatenate([_weighted_sum(weights, by_taps) for weights in _KERNEL.T])
+    return _convolve_planes(planes, adjoint(kernel), x.shape[1]), adjoint(by_adjoint)
 
 
 winograd_convolution.defvjp(lambda x, kernel: (winograd_convolution(x, kernel), (x, kernel)), _backward)

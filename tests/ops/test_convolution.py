@@ -26,11 +26,13 @@ def test_plain_convolution_is_scipys_correlation():
     np.testing.assert_allclose(plain_convolution(x, kernel)[0, ..., 0], expected)
 
 
-@pytest.mark.parametrize("route", ["cpu", "cpu_winograd"], indirect=True)
+@pytest.mark.parametrize("route", ["cpu", "cpu_avx512"], indirect=True)
 @pytest.mark.parametrize(
     ("shape", "size", "outputs", "stride"),
     [
-        ((2, 9, 14, 32), 3, 33, 1),
+        ((2, 9, 14, 32), 3, 33, 1),  # Winograd, whose last band is cut short
+        ((1, 12, 3, 33), 3, 32, 1),
+        ((1, 3, 4, 32), 3, 32, 1),
         ((2, 53, 47, 4), 3, 5, 1),  # several strips that do not divide the pixels
         ((1, 7, 6, 2), 3, 16, 1),
         ((1, 7, 6, 16), 5, 2, 1),  # pixels in pairs, at an even width
