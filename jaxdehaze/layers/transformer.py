@@ -45,7 +45,7 @@ class WindowAttention(nnx.Module):
         self.position_bias = nnx.Param(0.02 * rng.standard_normal((heads, 2 * window - 1, 2 * window - 1), np.float32))
         self.project = Conv(width, width, 1, rng)
 
-    def __call__(self, x: jax.Array, together: jax.Array) -> jax.Array:
+    def __call__(self, x: jax.Array, together: jax.Array | None) -> jax.Array:
         """MSA(LN(x)), on [N, windows, side², C]."""
         query_key_value = _feed(self.norm, self.query_key_value, x)
         return self.project(attend(query_key_value, jnp.asarray(self.position_bias[...], x.dtype), together))
@@ -65,7 +65,7 @@ class TransformerLayer(nnx.Module):
         self.rematerialise = False
 
     def __call__(self, x: jax.Array) -> jax.Array:
-        def layer(x: jax.Array, together: jax.Array) -> jax.Array:
+        def layer(x: jax.Array, together: jax.Array | None) -> jax.Array:
             x = x + self.attention(x, together)
             return x + _feed(gelu, self.reduce, _feed(self.ffn_norm, self.expand, x))
 

@@ -9,9 +9,9 @@ import jax.numpy as jnp
 import numpy as np
 
 from jaxdehaze.ops.convolution import route
-from jaxdehaze.ops.extent import inside_picture
+from jaxdehaze.ops.extent import inside_picture, picture_size
 
-OnWindows = Callable[[jax.Array, jax.Array], jax.Array]
+OnWindows = Callable[[jax.Array, jax.Array | None], jax.Array]
 
 _LEAST_VALUES_TO_GROUP = 2**20
 _PIXELS_PER_GROUP = 4096
@@ -44,20 +44,27 @@ class Windows:
         x = windows.reshape(batch, down, across, self.side, self.side, -1).swapaxes(2, 3)
         return _roll(x.reshape(batch, down * self.side, across * self.side, -1), -self.shift)[:, :height, :width]
 
-    def together(self, x: jax.Array) -> jax.Array:
-        """[windows, side², side²]: whether two packed pixels of `x` share a window. Padding keeps to itself."""
+    def together(self, x: jax.Array) -> jax.Array | None:
+        """[windows, side², side²]: whether two packed pixels of `x` share a window, or None if all do.
+
+        Padding keeps to itself.
+        """
+        if not self.shift and all(isinstance(length, int) and length % self.side == 0 for length in picture_size(x)):
+            return None
         label = 1 + 2 * (jnp.arange(x.shape[1]) < self.shift)[:, None] + (jnp.arange(x.shape[2]) < self.shift)
         labels = self.split(jnp.where(inside_picture(x), label, 0)[None, ..., None])[0]
         return labels == labels.mT
 
 
-def _group_by_group(function: OnWindows, windows: jax.Array, together: jax.Array) -> jax.Array:
+def _group_by_group(function: OnWindows, windows: jax.Array, together: jax.Array | None) -> jax.Array:
     """A few windows at a time stay in a CPU's cache. For the same reason the gradient computes each group again."""
     batch, count, pixels, channels = windows.shape
     groups = min(count, -(-batch * count * pixels // _PIXELS_PER_GROUP))
     spare = -count % groups
     windows = jnp.pad(windows, ((0, 0), (0, spare), (0, 0), (0, 0))).reshape(batch, groups, -1, pixels, channels)
-    together = jnp.pad(together, ((0, spare), (0, 0), (0, 0)), constant_values=True).reshape(groups, -1, pixels, pixels)
+    if together is not None:
+        together = jnp.pad(together, ((0, spare), (0, 0), (0, 0)), constant_values=True)
+        together = together.reshape(groups, -1, pixels, pixels)
     one_group = jax.checkpoint(lambda group: function(*group), prevent_cse=False)
     results = jax.lax.map(one_group, (windows.swapaxes(0, 1), together))
     return results.swapaxes(0, 1).reshape(batch, -1, pixels, channels)[:, :count]
@@ -79,14 +86,15 @@ def _bias_between_pixels(table: jax.Array) -> jax.Array:
     return jnp.einsum("hyx,ijy,klx->hikjl", table, pick, pick, precision="highest").reshape(-1, side**2, side**2)
 
 
-def attend(query_key_value: jax.Array, position_bias: jax.Array, together: jax.Array) -> jax.Array:
+def attend(query_key_value: jax.Array, position_bias: jax.Array, together: jax.Array | None) -> jax.Array:
     """softmax(q·kᵀ/√d + B)·v in each window: [N, windows, side², 3C] → [N, windows, side², C]."""
     *leading, _ = query_key_value.shape
     query, key, value = (
         part.reshape(*leading, len(position_bias), -1).swapaxes(2, 3) for part in jnp.split(query_key_value, 3, -1)
     )  # [N, windows, heads, side², d]
     scores = (query * query.shape[-1] ** -0.5) @ key.mT + _bias_between_pixels(position_bias)
-    scores = jnp.where(together[:, None], scores, -jnp.inf)
+    if together is not None:
+        scores = jnp.where(together[:, None], scores, -jnp.inf)
     # Dividing after the product spares a pass over the scores.
     weights = jnp.exp(scores - jax.lax.stop_gradient(scores).max(axis=-1, keepdims=True))
     return (weights @ value / weights.sum(axis=-1, keepdims=True)).swapaxes(2, 3).reshape(*leading, -1)
