@@ -37,6 +37,7 @@ class DataSettings:
     whole_scenes: bool = False
     recolour: bool = False
     retouch: float = 0.0
+    splice: float = 0.0
     validation_scenes: int = 16
     validation_images: int = 16
     cache_gigabytes: float = 16.0
@@ -46,6 +47,7 @@ class DataSettings:
     def __post_init__(self) -> None:
         _require_at_least(1, self, "data", "crop", "zoom_out", "validation_scenes", "validation_images", "threads")
         _require_at_least(0, self, "data", "cache_gigabytes", "retouch", "workers")
+        require(0 <= self.splice <= 1, f"data.splice must lie between 0 and 1, not {self.splice}")
         require_choice("data.split", self.split, SPLITS)
 
 

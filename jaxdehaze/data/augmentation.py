@@ -48,6 +48,12 @@ def _whole_scene(size: tuple[int, ...], side: int, rng: np.random.Generator) -> 
     return lambda image: image[rows].take(columns, axis=1)
 
 
+def splice(left: list[np.ndarray], right: list[np.ndarray], rng: np.random.Generator) -> list[np.ndarray]:
+    """Two examples' images, joined at one random column, so that a network cannot learn a scene's layout by heart."""
+    seam = round(left[0].shape[1] * rng.uniform(0.2, 0.8))
+    return [np.hstack([a[:, :seam], b[:, seam:]]) for a, b in zip(left, right, strict=True)]
+
+
 def retouch(clear: np.ndarray, amount: float, rng: np.random.Generator) -> np.ndarray:
     """The uint8 scene as another camera might give it, in floats: other tone curves for each colour, and grain."""
     gammas = np.exp(amount * (rng.normal() + 0.4 * rng.normal(size=3)))

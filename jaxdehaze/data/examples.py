@@ -5,7 +5,7 @@ from pathlib import Path
 import numpy as np
 
 from jaxdehaze.configs.settings import DataSettings
-from jaxdehaze.data.augmentation import View, random_view, retouch
+from jaxdehaze.data.augmentation import View, random_view, retouch, splice
 from jaxdehaze.data.cache import PixelCache
 from jaxdehaze.data.catalogue import Catalogue
 from jaxdehaze.data.fields import invent_distances
@@ -44,23 +44,31 @@ class ExampleReader:
         self._catalogue, self._style, self._settings, self._cache = catalogue, style, settings, cache
 
     def whole(self, index: int, rng: np.random.Generator) -> Example:
-        return self._example(index, rng, augment=False)
+        return self._example(self._read(index, rng), 0, rng)
 
-    def crop(self, index: int, rng: np.random.Generator) -> Example:
-        return self._example(index, rng, augment=True)
-
-    def _example(self, index: int, rng: np.random.Generator, augment: bool) -> Example:
-        paired = self._catalogue.hazy is not None
-        layers = self._read_pair(index) if paired else read_scene(self._catalogue, index, self._style, rng, self._cache)
-        if augment:
-            # Cropping comes before hazing, so that only the pixels that are used cost anything.
-            layers = list(map(random_view(layers[0].shape[:2], self._settings, rng), layers))
-        if augment and self._settings.recolour:
+    def crop(self, index: int, rng: np.random.Generator, beside: int | None = None) -> Example:
+        """Spliced with the example `beside`, if that is given. Made haze is the same on both sides."""
+        # Cropping comes before hazing, so that only the pixels that are used cost anything.
+        layers = self._read_crop(index, rng)
+        if beside is not None:
+            layers = splice(layers, self._read_crop(beside, rng), rng)
+        if self._settings.recolour:
             order = rng.permutation(3)
             layers = [layer[..., order] if layer.ndim == 3 else layer for layer in layers]
-        if not paired:
-            amount = self._settings.retouch if augment else 0
-            scene = retouch(layers[0], amount, rng) if amount else to_unit(layers[0])
+        return self._example(layers, self._settings.retouch, rng)
+
+    def _read(self, index: int, rng: np.random.Generator) -> list[np.ndarray]:
+        if self._catalogue.hazy is None:
+            return read_scene(self._catalogue, index, self._style, rng, self._cache)
+        return self._read_pair(index)
+
+    def _read_crop(self, index: int, rng: np.random.Generator) -> list[np.ndarray]:
+        layers = self._read(index, rng)
+        return list(map(random_view(layers[0].shape[:2], self._settings, rng), layers))
+
+    def _example(self, layers: list[np.ndarray], retouching: float, rng: np.random.Generator) -> Example:
+        if self._catalogue.hazy is None:
+            scene = retouch(layers[0], retouching, rng) if retouching else to_unit(layers[0])
             layers = [from_unit(image, np.uint8) for image in reversed(self._style.apply(scene, layers[1], rng))]
         clear, hazy, *negatives = layers
         return {"clear": clear, "hazy": hazy, "negatives": np.array(negatives, np.uint8).reshape(-1, *clear.shape)}

@@ -29,7 +29,7 @@ class Part:
     ) -> None:
         """Scenes that are among the `test` signatures are left out."""
         require_choice("data.haze", haze, HAZE_STYLES)
-        self.name = root.name
+        self.name, self._splice = root.name, settings.splice
         negatives = [Path(folder).expanduser() for folder in settings.negatives]
         self.catalogue = catalogue_for_training(root, negatives, HAZE_STYLES[haze].needs_depth, settings.split)
         self._reader = ExampleReader(self.catalogue, HAZE_STYLES[haze], settings, cache)
@@ -67,7 +67,8 @@ class Part:
 
     def crop(self, index: int, strangers: int, rng: np.random.Generator) -> Example:
         """With its `scene`, and `strangers`: hazy crops of other scenes."""
-        example = self._reader.crop(index, rng)
+        spliced = self._splice > 0 and rng.random() < self._splice
+        example = self._reader.crop(index, rng, int(rng.choice(self.training_examples)) if spliced else None)
         others = [self._reader.crop(self._other_scene(index, rng), rng)["hazy"] for _ in range(strangers)]
         stacked = np.array(others, np.uint8).reshape(-1, *example["hazy"].shape)
         return example | {"scene": self.catalogue.scenes[index], "strangers": stacked}

@@ -26,8 +26,8 @@ def first(count, batches):
 
 
 @pytest.mark.parametrize("crop", [8, 24, 70])
-def test_all_images_of_an_example_share_crop_flip_and_turn(paired, crop):
-    for batch in first(4, TrainingData(DataSettings(**paired, crop=crop)).batches(3, seed=0)):
+def test_all_images_of_an_example_share_crop_flip_turn_and_seam(paired, crop):
+    for batch in first(4, TrainingData(DataSettings(**paired, crop=crop, splice=0.5)).batches(3, seed=0)):
         assert batch["clear"].shape == (3, crop, crop, 3)
         np.testing.assert_array_equal(batch["hazy"], 255 - batch["clear"])
         np.testing.assert_array_equal(batch["negatives"][:, 0], batch["clear"] // 2)
@@ -38,6 +38,17 @@ def test_an_epoch_covers_the_training_scenes_and_no_validation_scene(paired):
     trained_on = next(data.batches(8, seed=0))["scene"].tolist()
     assert sorted([*trained_on, *data.parts[0].validation_scenes.repeat(2)]) == sorted([*range(6)] * 2)
     assert len(list(data.validation())) == 4
+
+
+def test_splicing_joins_training_scenes_alone(tmp_path):
+    for scene in range(6):
+        save_image(tmp_path / f"clear/{scene}.png", np.full((10, 10, 3), scene, np.uint8))
+    data = TrainingData(DataSettings(str(tmp_path), "varied", crop=10, splice=1.0))
+    batch = next(data.batches(32, seed=0))
+    left, right = batch["clear"][:, 0, [0, -1], 0].T
+    np.testing.assert_array_equal(left, batch["scene"])
+    assert (left != right).any()
+    assert set(right) == set(range(6)) - set(data.parts[0].validation_scenes)
 
 
 def test_batch_n_depends_on_the_seed_and_n_alone():
