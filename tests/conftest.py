@@ -28,7 +28,7 @@ def float64():
         yield
 
 
-@pytest.fixture(params=["plain", "cpu", "cpu_avx512"])
+@pytest.fixture(params=["plain", "cpu"])
 def route(request, monkeypatch):
     """Each way of computing a convolution, whatever this machine would pick and however small the input."""
     monkeypatch.setattr(convolution, "_LEAST_WORK_FOR_WINOGRAD", 0)

@@ -1,25 +1,23 @@
 """Convolution, and the one place that picks how to compute it on the device at hand."""
 
 import functools
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from contextvars import ContextVar
 from typing import Literal
 
 import jax
 import jax.numpy as jnp
-import numpy as np
 from jax.ad_checkpoint import checkpoint_name
 
 from jaxdehaze.ops.extent import fill_padding
 from jaxdehaze.ops.folding import Affine, convolve_folded
 from jaxdehaze.ops.kernel_gradient import kernel_gradient
 from jaxdehaze.ops.matrix_product import matrix_product
-from jaxdehaze.ops.pairing import paired_convolution
 from jaxdehaze.ops.plain_convolution import adjoint, plain_convolution, plain_doubling
 from jaxdehaze.ops.winograd import winograd_convolution
 
-Route = Literal["plain", "cpu", "cpu_avx512"]
+Route = Literal["plain", "cpu"]
 
 KEEP_CONVOLUTIONS = jax.checkpoint_policies.save_only_these_names("convolution")
 """A policy for `jax.checkpoint`: store these functions' results, and compute the cheap steps between them again."""
@@ -30,15 +28,13 @@ _LEAST_CHANNELS_FOR_WINOGRAD = 32
 _LEAST_WORK_FOR_WINOGRAD = 2**25
 # Below this, correcting the border costs what folding saves.
 _LEAST_CHANNELS_TO_FOLD = 48
-# Half of an AVX-512 register.
-_MOST_OUTPUTS_TO_PAIR = 8
 
 
 _chosen_route: ContextVar[Route | None] = ContextVar("route", default=None)
 
 
 def route() -> Route:
-    return _chosen_route.get() or _fastest_route()
+    return _chosen_route.get() or ("cpu" if jax.default_backend() == "cpu" else "plain")
 
 
 @contextmanager
@@ -49,14 +45,6 @@ def taking_route(chosen: Route) -> Iterator[None]:
         yield
     finally:
         _chosen_route.reset(token)
-
-
-@functools.cache
-def _fastest_route() -> Route:
-    if jax.default_backend() != "cpu":
-        return "plain"
-    extensions = np.show_config(mode="dicts")["SIMD Extensions"].get("found", [])
-    return "cpu_avx512" if {"X86_V4", "AVX512F"} & set(extensions) else "cpu"
 
 
 def _worth_keeping[**Arguments](operation: Callable[Arguments, jax.Array]) -> Callable[Arguments, jax.Array]:
@@ -144,23 +132,16 @@ def _cpu_convolution(x: jax.Array, kernel: jax.Array) -> jax.Array:
     # The transforms amplify rounding errors, which bfloat16 cannot afford.
     if suits_winograd and x.dtype != jnp.bfloat16:
         return winograd_convolution(x, kernel)
-    return _direct(x, kernel, route() == "cpu_avx512")
+    return _direct(x, kernel)
 
 
-def _direct_forward(x: jax.Array, kernel: jax.Array, may_pair: bool) -> jax.Array:
-    narrow = may_pair and kernel.shape[-1] <= _MOST_OUTPUTS_TO_PAIR and min(x.shape[1:3]) > len(kernel)
-    return paired_convolution(x, kernel) if narrow else plain_convolution(x, kernel)
-
-
-def _direct_backward(
-    may_pair: bool, operands: Sequence[jax.Array], cotangent: jax.Array
-) -> tuple[jax.Array, jax.Array]:
+def _direct_backward(operands: tuple[jax.Array, jax.Array], cotangent: jax.Array) -> tuple[jax.Array, jax.Array]:
     x, kernel = operands
-    return _direct_forward(cotangent, adjoint(kernel), may_pair), kernel_gradient(x, cotangent, kernel.shape[0])
+    return plain_convolution(cotangent, adjoint(kernel)), kernel_gradient(x, cotangent, kernel.shape[0])
 
 
-_direct = jax.custom_vjp(_direct_forward, nondiff_argnums=(2,))
-_direct.defvjp(lambda x, kernel, may_pair: (_direct_forward(x, kernel, may_pair), (x, kernel)), _direct_backward)
+_direct = jax.custom_vjp(lambda x, kernel: plain_convolution(x, kernel))
+_direct.defvjp(lambda x, kernel: (plain_convolution(x, kernel), (x, kernel)), _direct_backward)
 
 
 @functools.partial(jax.checkpoint, static_argnums=2)  # the patches are larger than x and cheap to gather again

@@ -10,6 +10,7 @@ import jax.numpy as jnp
 import numpy as np
 
 from jaxdehaze.ops.plain_convolution import adjoint, plain_convolution
+from jaxdehaze.ops.shifting import shifted
 
 _BAND = 6
 _POINTS = (0, 1, -1, 2, -2, 0.5, -0.5)
@@ -32,14 +33,9 @@ def _weighted_sum(weights: np.ndarray, parts: Sequence[jax.Array]) -> jax.Array:
 def _plane(x: jax.Array, weights: np.ndarray) -> jax.Array:
     """A weighted sum of each band's rows, and of those beside it if there are more weights: [N, bands, W, C]."""
     bands, margin = -(-x.shape[1] // _BAND), (len(weights) - _BAND) // 2
-
-    def in_every_band(row: int) -> jax.Array:
-        # XLA fuses a padding that has one reader. Padding the whole image would be a slow pass of its own.
-        rows, above = x[:, row % _BAND :: _BAND], -(row // _BAND)
-        edges = [(0, 0, 0), (above, bands - above - rows.shape[1], 0), (0, 0, 0), (0, 0, 0)]
-        return jax.lax.pad(rows, jnp.zeros((), x.dtype), edges)
-
-    return jax.lax.optimization_barrier(_weighted_sum(weights, [*map(in_every_band, range(-margin, _BAND + margin))]))
+    # XLA fuses a padding that has one reader. Padding the whole image would be a slow pass of its own.
+    rows = [shifted(x[:, row % _BAND :: _BAND], row // _BAND, 1, bands) for row in range(-margin, _BAND + margin)]
+    return jax.lax.optimization_barrier(_weighted_sum(weights, rows))
 
 
 def _planes(x: jax.Array, matrix: np.ndarray) -> list[jax.Array]:
@@ -65,9 +61,7 @@ def winograd_convolution(x: jax.Array, kernel: jax.Array) -> jax.Array:
 def _gradient_of_taps(plane: jax.Array, cotangent: jax.Array) -> jax.Array:
     """[1, 3, in, out]. Row by row, the products' operands stay in the cache."""
     plane, cotangent = (x.reshape(-1, *x.shape[2:]) for x in (plane, cotangent))
-    zero = jnp.zeros((), plane.dtype)
-    shifted = [jax.lax.pad(plane, zero, [(0, 0, 0), (by, -by, 0), (0, 0, 0)]) for by in (1, 0, -1)]
-    windows = jnp.concatenate(jax.lax.optimization_barrier(shifted), axis=-1)
+    windows = jnp.concatenate(jax.lax.optimization_barrier([shifted(plane, tap, 1) for tap in (-1, 0, 1)]), axis=-1)
     windows, cotangent = jax.lax.optimization_barrier((windows, cotangent))
     return jax.lax.optimization_barrier(windows.mT @ cotangent).sum(axis=0).reshape(1, 3, plane.shape[-1], -1)
 

@@ -28,7 +28,7 @@ def assert_matches_the_authors(file, unit):
     np.testing.assert_allclose([norms[name] for name in reference["names"]], reference["grad_norms"], rtol=1e-3)
 
 
-@pytest.mark.parametrize("route", ["cpu", "cpu_avx512", pytest.param("plain", marks=pytest.mark.slow)], indirect=True)
+@pytest.mark.parametrize("route", ["cpu", pytest.param("plain", marks=pytest.mark.slow)], indirect=True)
 def test_full_network_matches_the_authors(route):
     assert_matches_the_authors("c2pnet_3x19.npz", "pdu")
 

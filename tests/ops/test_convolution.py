@@ -26,7 +26,7 @@ def test_plain_convolution_is_scipys_correlation():
     np.testing.assert_allclose(plain_convolution(x, kernel)[0, ..., 0], expected)
 
 
-@pytest.mark.parametrize("route", ["cpu", "cpu_avx512"], indirect=True)
+@pytest.mark.parametrize("route", ["cpu"], indirect=True)
 @pytest.mark.parametrize(
     ("shape", "size", "outputs", "stride"),
     [
@@ -35,7 +35,7 @@ def test_plain_convolution_is_scipys_correlation():
         ((1, 3, 4, 32), 3, 32, 1),
         ((2, 53, 47, 4), 3, 5, 1),  # several strips that do not divide the pixels
         ((1, 7, 6, 2), 3, 16, 1),
-        ((1, 7, 6, 16), 5, 2, 1),  # pixels in pairs, at an even width
+        ((1, 7, 6, 16), 5, 2, 1),
         ((2, 1, 2, 3), 3, 4, 1),
         ((2, 7, 10, 3), 3, 4, 2),
         ((2, 4, 5, 3), 1, 4, 1),
