@@ -45,7 +45,7 @@ def _planes(x: jax.Array, matrix: np.ndarray) -> list[jax.Array]:
 
 def _convolve_planes(planes: Sequence[jax.Array], kernel: jax.Array, height: int) -> jax.Array:
     taps = [_weighted_sum(weights, list(kernel))[None] for weights in _KERNEL]
-    results = jax.lax.optimization_barrier([*map(plain_convolution, planes, taps)])
+    results = jax.lax.optimization_barrier([*map(plain_convolution, planes, taps, strict=True)])
     # By broadcasting, since XLA would stack the rows on one core.
     terms = [y[:, :, None] * w[:, None, None].astype(y.dtype) for y, w in zip(results, _OUTPUT, strict=True)]
     rows = sum(terms[1:], terms[0])
@@ -70,7 +70,7 @@ def _backward(operands: tuple[jax.Array, jax.Array], cotangent: jax.Array) -> tu
     """⟨cotangent, x ∗ K⟩ = ⟨cotangent ∗ Kᵀ, x⟩, so both gradients come from the cotangent's planes."""
     x, kernel = operands
     planes = _planes(cotangent, _INPUT)
-    by_taps = [*map(_gradient_of_taps, planes, _planes(x, _OUTPUT))]
+    by_taps = [*map(_gradient_of_taps, planes, _planes(x, _OUTPUT), strict=True)]
     by_adjoint = jnp.concatenate([_weighted_sum(weights, by_taps) for weights in _KERNEL.T])
     return _convolve_planes(planes, adjoint(kernel), x.shape[1]), adjoint(by_adjoint)
 
