@@ -31,20 +31,20 @@ def _along_line(line: jax.Array, taps: jax.Array) -> jax.Array:
 
 
 def _add_to_line(x: jax.Array, line: jax.Array, index: Length, axis: int) -> jax.Array:
-    """In place, and in this form alone: XLA runs a scatter or a masked sum over all of x."""
+    """In place. A masked sum would pass over all of x."""
     total = jax.lax.optimization_barrier(jax.lax.dynamic_index_in_dim(x, index, axis, keepdims=False) + line)
     return jax.lax.dynamic_update_index_in_dim(x, total, index, axis)
 
 
 @functools.partial(jax.custom_vjp, nondiff_argnums=(2,))
 def _take_line(x: jax.Array, index: Length, axis: int) -> tuple[jax.Array, jax.Array]:
-    """x itself, and one row or column of it."""
+    """x itself, and one row or column of it. Passing x on lets the gradient add the line's share in place."""
     return x, jax.lax.dynamic_index_in_dim(x, index, axis, keepdims=False)
 
 
 _take_line.defvjp(
     lambda x, index, axis: (_take_line(x, index, axis), index),
-    lambda axis, index, cotangents: (_add_to_line(*cotangents, index, axis), None),
+    lambda axis, index, cotangents: (_add_to_line(cotangents[0], cotangents[1], index, axis), None),
 )
 _put_line = jax.custom_vjp(_add_to_line, nondiff_argnums=(3,))
 _put_line.defvjp(
@@ -75,4 +75,4 @@ def convolve_folded(x: jax.Array, first: Affine, second: Affine, convolve: Calla
     y = convolve(x, kernel)
     for excess, edge, axis in excesses:
         y = _put_line(y, -excess, edge, axis)
-    return jax.lax.optimization_barrier(y) + bias
+    return jax.lax.optimization_barrier(y) + bias  # fused with what follows, the updates would not be in place
