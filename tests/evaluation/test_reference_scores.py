@@ -40,7 +40,7 @@ def test_the_dark_channel_prior(research_data, name, expected):
 @pytest.mark.parametrize(
     ("model", "name", "least"),
     [
-        ("reside", "sots_indoor", 29.6),
+        ("reside", "sots_indoor", 29.8),
         ("reside", "sots_outdoor", 31.0),
         ("photo", "real_pairs", 15.1),
         ("photo", "sots_outdoor", 29.5),
