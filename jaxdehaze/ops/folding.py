@@ -30,6 +30,7 @@ def _along_line(line: jax.Array, taps: jax.Array) -> jax.Array:
     return windows @ taps.reshape(-1, taps.shape[-1])
 
 
+@functools.partial(jax.custom_vjp, nondiff_argnums=(3,))
 def _add_to_line(x: jax.Array, line: jax.Array, index: Length, axis: int) -> jax.Array:
     """In place. A masked sum would pass over all of x."""
     total = jax.lax.optimization_barrier(jax.lax.dynamic_index_in_dim(x, index, axis, keepdims=False) + line)
@@ -46,8 +47,7 @@ _take_line.defvjp(
     lambda x, index, axis: (_take_line(x, index, axis), index),
     lambda axis, index, cotangents: (_add_to_line(cotangents[0], cotangents[1], index, axis), None),
 )
-_put_line = jax.custom_vjp(_add_to_line, nondiff_argnums=(3,))
-_put_line.defvjp(
+_add_to_line.defvjp(
     lambda x, line, index, axis: (_add_to_line(x, line, index, axis), index),
     lambda axis, index, cotangent: (*_take_line(cotangent, index, axis), None),
 )
@@ -74,5 +74,5 @@ def convolve_folded(x: jax.Array, first: Affine, second: Affine, convolve: Calla
     kernel, bias = _fold(first, second)
     y = convolve(x, kernel)
     for excess, edge, axis in excesses:
-        y = _put_line(y, -excess, edge, axis)
+        y = _add_to_line(y, -excess, edge, axis)
     return jax.lax.optimization_barrier(y) + bias  # fused with what follows, the updates would not be in place

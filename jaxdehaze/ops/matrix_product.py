@@ -7,7 +7,7 @@ which can make the product five times slower.
 import jax
 
 
-def _isolated(
+def isolated_product(
     left: jax.Array, right: jax.Array, transpose_left: bool = False, transpose_right: bool = False
 ) -> jax.Array:
     left, right = jax.lax.optimization_barrier((left, right))
@@ -18,12 +18,14 @@ def _isolated(
 
 @jax.custom_vjp
 def matrix_product(left: jax.Array, right: jax.Array) -> jax.Array:
-    return _isolated(left, right)
+    return isolated_product(left, right)
 
 
 def _backward(operands: tuple[jax.Array, jax.Array], cotangent: jax.Array) -> tuple[jax.Array, jax.Array]:
     left, right = operands
-    return _isolated(cotangent, right, transpose_right=True), _isolated(left, cotangent, transpose_left=True)
+    return isolated_product(cotangent, right, transpose_right=True), isolated_product(
+        left, cotangent, transpose_left=True
+    )
 
 
-matrix_product.defvjp(lambda left, right: (_isolated(left, right), (left, right)), _backward)
+matrix_product.defvjp(lambda left, right: (isolated_product(left, right), (left, right)), _backward)

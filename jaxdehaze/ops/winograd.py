@@ -9,6 +9,7 @@ import jax
 import jax.numpy as jnp
 import numpy as np
 
+from jaxdehaze.ops.matrix_product import isolated_product
 from jaxdehaze.ops.plain_convolution import adjoint, plain_convolution
 from jaxdehaze.ops.shifting import shifted
 
@@ -62,8 +63,7 @@ def _gradient_of_taps(plane: jax.Array, cotangent: jax.Array) -> jax.Array:
     """[1, 3, in, out]. Row by row, the products' operands stay in the cache."""
     plane, cotangent = (x.reshape(-1, *x.shape[2:]) for x in (plane, cotangent))
     windows = jnp.concatenate(jax.lax.optimization_barrier([shifted(plane, tap, 1) for tap in (-1, 0, 1)]), axis=-1)
-    windows, cotangent = jax.lax.optimization_barrier((windows, cotangent))
-    return jax.lax.optimization_barrier(windows.mT @ cotangent).sum(axis=0).reshape(1, 3, plane.shape[-1], -1)
+    return isolated_product(windows, cotangent, transpose_left=True).sum(axis=0).reshape(1, 3, plane.shape[-1], -1)
 
 
 def _backward(operands: tuple[jax.Array, jax.Array], cotangent: jax.Array) -> tuple[jax.Array, jax.Array]:
