@@ -6,10 +6,14 @@ import numpy as np
 
 Size = tuple[int, int]
 
-_STEP = 64
 _MOST_WASTE = 1.5
 _FREE_PIXELS = 128 * 128
 _SIGHTINGS_TO_EARN_A_PROGRAM = 4
+
+
+def _rounded_up(side: int) -> int:
+    """A coarse step would add too great a share to a short side."""
+    return side + -side % (16 if side < 256 else 64)
 
 
 class Canvases:
@@ -28,7 +32,7 @@ class Canvases:
         if size == next(iter(self._sightings)) or self._sightings[size] >= _SIGHTINGS_TO_EARN_A_PROGRAM:
             return None
         height, width = size
-        rounded = (height + -height % _STEP, width + -width % _STEP)
+        rounded = (_rounded_up(height), _rounded_up(width))
         most_pixels = max(_MOST_WASTE * height * width + _FREE_PIXELS, rounded[0] * rounded[1])
         fitting = [(h * w, (h, w)) for h, w in self._shared if h >= height and w >= width and h * w <= most_pixels]
         if fitting:

@@ -35,8 +35,9 @@ def test_padding_to_a_shared_canvas_does_not_change_the_result(name):
     assert len(dehazer._engine._programs) == 3
 
 
-def test_fifty_sizes_share_a_few_canvases_without_much_waste():
-    canvases, sizes = Canvases(), np.random.default_rng(0).integers(300, 700, (50, 2))
+@pytest.mark.parametrize("sides", [(100, 200), (300, 700)])
+def test_fifty_sizes_share_a_few_canvases_without_much_waste(sides):
+    canvases, sizes = Canvases(), np.random.default_rng(0).integers(*sides, (50, 2))
     padded = np.array([canvases.padded_size(tuple(size)) or size for size in sizes])
     assert (padded >= sizes).all()
     assert len(np.unique(padded, axis=0)) <= 16
