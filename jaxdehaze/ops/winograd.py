@@ -1,7 +1,6 @@
-"""Winograd's F(6, 3) down the image (Lavin and Gray 2016): eight 1×3 convolutions give six rows, where 18 are usual.
+"""Winograd's F(6×6, 3×3) convolution (Lavin and Gray 2016): 64 multiplications for each tile, where 324 are usual.
 
-Transforming across the image too saves more multiplications, but that pays for its passes over memory only in the
-kernel's gradient, which needs no pass to put the pixels back.
+The transform down the image gives eight planes. Each goes its own way from there, so that it can stay in the cache.
 """
 
 from collections.abc import Sequence
@@ -11,7 +10,7 @@ import jax.numpy as jnp
 import numpy as np
 
 from jaxdehaze.ops.matrix_product import isolated_product
-from jaxdehaze.ops.plain_convolution import adjoint, plain_convolution
+from jaxdehaze.ops.plain_convolution import adjoint
 
 _BAND = 6
 _POINTS = (0, 1, -1, 2, -2, 0.5, -0.5)
@@ -55,41 +54,43 @@ def _lines(x: jax.Array, count: int, axis: int) -> list[jax.Array]:
     return [in_every_band(line) for line in range(-margin, _BAND + margin)]
 
 
-def _planes(x: jax.Array, matrix: np.ndarray) -> list[jax.Array]:
-    """Eight weighted sums of each band's rows: [N, bands, W, C] each."""
+def _spread(x: jax.Array, matrix: np.ndarray) -> list[jax.Array]:
+    """The tiles at the 8×8 points: eight arrays of [8, tiles, C]."""
     x = jax.lax.optimization_barrier(x)  # or each plane would compute x again
-    return [jax.lax.optimization_barrier(_weighted_sum(row, _lines(x, len(row), axis=1))) for row in matrix]
+    planes = [jax.lax.optimization_barrier(_weighted_sum(row, _lines(x, len(row), axis=1))) for row in matrix]
+    spread = [_weighted_sums(matrix, _lines(plane, matrix.shape[1], axis=2), axis=0) for plane in planes]
+    return [tiles.reshape(len(matrix), -1, x.shape[-1]) for tiles in spread]
 
 
-def _convolve_planes(planes: Sequence[jax.Array], kernel: jax.Array, height: int) -> jax.Array:
-    taps = [_weighted_sum(weights, list(kernel))[None] for weights in _KERNEL]
-    results = jax.lax.optimization_barrier([*map(plain_convolution, planes, taps, strict=True)])
-    rows = _weighted_sums(_OUTPUT.T, results, axis=2)
-    return rows.reshape(len(rows), -1, *rows.shape[3:])[:, :height]
+def _convolve_tiles(tiles: Sequence[jax.Array], kernel: jax.Array, shape: tuple[int, ...]) -> jax.Array:
+    batch, height, width, _ = shape
+    bands, outputs = -(-height // _BAND), kernel.shape[-1]
+    planes = []
+    for some_tiles, weights in zip(tiles, _KERNEL, strict=True):
+        taps = _weighted_sums(_KERNEL, list(_weighted_sum(weights, list(kernel))), axis=0)
+        products = isolated_product(some_tiles, taps)
+        plane = jax.lax.optimization_barrier(_weighted_sums(_OUTPUT.T, list(products), axis=1))
+        planes.append(plane.reshape(batch, bands, -1, outputs))
+    return _weighted_sums(_OUTPUT.T, planes, axis=2).reshape(batch, bands * _BAND, -1, outputs)[:, :height, :width]
 
 
-@jax.custom_vjp
-def winograd_convolution(x: jax.Array, kernel: jax.Array) -> jax.Array:
-    """A 3×3 convolution of stride 1 with zero padding."""
-    return _convolve_planes(_planes(x, _INPUT), kernel, x.shape[1])
+@jax.jit  # so that each shape is traced once
+def _forward(x: jax.Array, kernel: jax.Array) -> jax.Array:
+    return _convolve_tiles(_spread(x, _INPUT), kernel, x.shape)
 
 
-def _gradient_of_taps(plane: jax.Array, cotangent: jax.Array) -> jax.Array:
-    """[1, 3, in, out], by the same transform across the image."""
-    left, right = (
-        _weighted_sums(matrix, _lines(x, matrix.shape[1], axis=2), axis=0).reshape(len(matrix), -1, x.shape[-1])
-        for x, matrix in ((plane, _INPUT), (cotangent, _OUTPUT))
-    )
-    return _weighted_sums(_KERNEL.T, list(isolated_product(left, right, transpose_left=True)), axis=0)[None]
-
-
+@jax.jit
 def _backward(operands: tuple[jax.Array, jax.Array], cotangent: jax.Array) -> tuple[jax.Array, jax.Array]:
-    """⟨cotangent, x ∗ K⟩ = ⟨cotangent ∗ Kᵀ, x⟩, so both gradients come from the cotangent's planes."""
+    """⟨cotangent, x ∗ K⟩ = ⟨cotangent ∗ Kᵀ, x⟩, so both gradients come from the cotangent's tiles."""
     x, kernel = operands
-    planes = _planes(cotangent, _INPUT)
-    by_taps = [*map(_gradient_of_taps, planes, _planes(x, _OUTPUT), strict=True)]
-    by_adjoint = jnp.concatenate([_weighted_sum(weights, by_taps) for weights in _KERNEL.T])
-    return _convolve_planes(planes, adjoint(kernel), x.shape[1]), adjoint(by_adjoint)
+    tiles = _spread(cotangent, _INPUT)
+    by_plane = [
+        _weighted_sums(_KERNEL.T, list(isolated_product(left, right, transpose_left=True)), axis=0)
+        for left, right in zip(tiles, _spread(x, _OUTPUT), strict=True)
+    ]
+    return _convolve_tiles(tiles, adjoint(kernel), x.shape), adjoint(_weighted_sums(_KERNEL.T, by_plane, axis=0))
 
 
-winograd_convolution.defvjp(lambda x, kernel: (winograd_convolution(x, kernel), (x, kernel)), _backward)
+winograd_convolution = jax.custom_vjp(_forward)
+"""A 3×3 convolution of stride 1 with zero padding."""
+winograd_convolution.defvjp(lambda x, kernel: (_forward(x, kernel), (x, kernel)), _backward)

@@ -30,7 +30,7 @@ def test_plain_convolution_is_scipys_correlation():
 @pytest.mark.parametrize(
     ("shape", "size", "outputs", "stride"),
     [
-        ((2, 9, 14, 32), 3, 33, 1),  # Winograd, whose last band is cut short
+        ((2, 9, 14, 32), 3, 33, 1),  # Winograd, whose last tiles are cut short
         ((1, 12, 3, 33), 3, 32, 1),
         ((1, 3, 4, 32), 3, 32, 1),
         ((2, 53, 47, 4), 3, 5, 1),  # several strips that do not divide the pixels
