@@ -31,11 +31,11 @@ PRESETS: dict[str, dict[str, Any]] = {
         "train.evaluate_every": 2000,
     },
     "reside": {
-        "model.samples": 6,
+        "model.samples": 8,
         "data.parts": ("indoor:indoor_bright:7", "outdoor:outdoor:1"),
-        "data.crop": 192,
+        "data.crop": 256,
         "data.splice": 0.6,
-        "train.steps": 32_000,
+        "train.steps": 56_000,
         "train.evaluate_every": 6000,
     },
 }

@@ -40,8 +40,8 @@ def test_the_dark_channel_prior(research_data, name, expected):
 @pytest.mark.parametrize(
     ("model", "name", "least"),
     [
-        ("reside", "sots_indoor", 29.8),
-        ("reside", "sots_outdoor", 31.0),
+        ("reside", "sots_indoor", 30.1),
+        ("reside", "sots_outdoor", 30.9),
         ("photo", "real_pairs", 15.1),
         ("photo", "sots_outdoor", 29.5),
     ],
